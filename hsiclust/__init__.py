@@ -1,0 +1,8 @@
+"""Band selection, clustering and classification of hyperspectral scenes.
+
+The public names are listed in `__init__.pyi`, and each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,15 @@
+from . import core as core
+from .assess.compare import compare_bands as compare_bands
+from .assess.evaluate import evaluate as evaluate
+from .assess.validation import classify as classify
+from .cube.labels import open_labels as open_labels
+from .cube.opening import as_cube as as_cube
+from .cube.opening import open_scene as open_scene
+from .cube.parallel import parallel as parallel
+from .cube.subsets import write_scene as write_scene
+from .errors import HsiclustError as HsiclustError
+from .explorer import explore as explore
+from .mapping.clustering import cluster as cluster
+from .mapping.saved import load_model as load_model
+from .selection.select import select_bands as select_bands
+from .version import __version__ as __version__

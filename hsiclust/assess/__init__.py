@@ -1,0 +1,1 @@
+"""The accuracy of maps and of band selections."""

@@ -1,0 +1,1 @@
+"""The datacube: readers, band metadata, masks, samples, tiles, label layers and writers."""

@@ -1,0 +1,1 @@
+"""From a cube to a label map: clustering, classification and saved models."""

@@ -1,0 +1,1 @@
+"""Band selectors over a cube."""
