@@ -1,0 +1,206 @@
+"""The five algorithms: for each, its help, its options and what it reports."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProcessingOutputString, QgsRasterLayer
+
+from .command import Command
+from .layers import show_composite
+from .options import Choice, File, FileOutput, Integer, Labels, OneSwitch, Raster, RasterOutput, Switch, Text
+
+MODELS = "hsiclust models (*.npz)"
+BAND_LISTS = "Numbers from 1 or wavelengths: 3,10-20 or 665nm or 450-900nm."
+
+SCENE = Raster(
+    "INPUT", "Scene", "A hyperspectral raster. Of an ENVI pair, open the binary.", optional=False, positional=True
+)
+BANDS = Text("BANDS", "Use only these bands", BAND_LISTS)
+READING = (
+    Raster("VALID_MASK", "Valid-pixel mask", "Pixels where this raster is 0 are left out.", advanced=True),
+    Text("NODATA", "No-data value", "For a file that does not declare its own.", advanced=True),
+    File("WAVELENGTHS", "Wavelengths file", "One wavelength for each band, for a scene that has none.", advanced=True),
+)
+FITTING = (
+    Text("EXCLUDE", "Leave out these bands", BAND_LISTS, advanced=True),
+    *READING,
+    Integer("SEED", "Random seed", "The same scene and seed give the same result.", advanced=True, default=0),
+)
+SPATIAL_SCALE = Text(
+    "SPATIAL_SCALE",
+    "Spatial scale in pixels",
+    "1 for spectra alone. Left empty, it is chosen from the data.",
+    advanced=True,
+)
+CLASS_MAP = File("CLASS_MAP", "Class map", "A CSV file that renames or merges the labels' classes.", advanced=True)
+OVERWRITE = Switch("OVERWRITE", "Overwrite existing output files", "Inputs are never overwritten.")
+MARGIN = RasterOutput("MARGIN", "Margin", "By how much each pixel's label won.", suffix="margin")
+SAVE_MODEL = FileOutput("SAVE_MODEL", "Model", "For mapping other scenes with Apply model.", filter=MODELS)
+PLOT = FileOutput("PLOT", "Figure", "A picture of the result.", filter="PNG files (*.png);;PDF files (*.pdf)")
+REPORT = FileOutput("REPORT", "Accuracy report", "One HTML page.", filter="HTML files (*.html)", default=True)
+
+
+class SelectBands(Command):
+    command = "select-bands"
+    title = "Select bands"
+    help = (
+        "Chooses a few bands that stand for the whole spectrum, without labels.\n"
+        "Bad, empty and noise-only bands are left out first. The subset keeps the stored values and the wavelengths. "
+        'The log lists the chosen bands; in a model, pass them on to "Use only these bands".'
+    )
+    options = (
+        SCENE,
+        Integer("N", "Number of bands", "How many to choose.", optional=False, default=20, minimum=1, flag="-n"),
+        Choice(
+            "METHOD",
+            "Method",
+            "dctl-ssc needs PyTorch beside hsiclust. Those after it are baselines.",
+            choices=("dtlk", "dctl-ssc", "ssc", "opbs", "ward", "uniform"),
+        ),
+        BANDS,
+        Text("REQUIRE_BANDS", "Always include these bands", BAND_LISTS, advanced=True),
+        *FITTING,
+        OVERWRITE,
+        RasterOutput("OUTPUT", "Band subset", "The chosen bands.", optional=False, suffix="selected bands"),
+        PLOT,
+    )
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        super().initAlgorithm()
+        self.addOutput(QgsProcessingOutputString("SELECTED_BANDS", "Selected bands"))
+
+    @staticmethod
+    def style(layer: QgsRasterLayer, result: dict[str, Any]) -> None:
+        show_composite(layer, result["wavelengths"])
+
+    def report(self, result: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        for index, band in enumerate(result["bands"]):
+            wavelength = f", {result['wavelengths'][index]:.0f} nm" if result["wavelengths"] else ""
+            votes = f", {result['votes'][index]:.0%} of the votes" if result["votes"] else ""
+            feedback.pushInfo(f"Band {band}{wavelength}{votes}")
+        return {"SELECTED_BANDS": ",".join(map(str, result["bands"]))}
+
+
+class Cluster(Command):
+    command = "cluster"
+    title = "Cluster"
+    help = (
+        "Maps a scene into clusters of like material, without labels.\n"
+        "Clusters count from 1, largest first, and 0 is no data. To tell what each one is, ask for the figure or the "
+        "mean spectra. Evaluate can name them from a few labels."
+    )
+    options = (
+        SCENE,
+        Text("K", "Number of clusters, or auto", "auto proposes a number.", optional=False, default="auto", flag="-k"),
+        Choice("METHOD", "Method", "kmeans is the baseline.", choices=("ddl-ssc", "ddl-kmeans", "kmeans")),
+        BANDS,
+        SPATIAL_SCALE,
+        *FITTING,
+        OVERWRITE,
+        RasterOutput("OUTPUT", "Cluster map", "Coloured and named.", optional=False, suffix="clusters"),
+        MARGIN,
+        SAVE_MODEL,
+        FileOutput("SPECTRA", "Mean spectra", "Each cluster's spectrum and area.", filter="CSV files (*.csv)"),
+        PLOT,
+    )
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        super().initAlgorithm()
+        self.addOutput(QgsProcessingOutputNumber("CLUSTERS", "Number of clusters"))
+
+    def report(self, result: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        feedback.pushInfo(f"{result['k']} clusters. Pixels in each: {', '.join(map(str, result['sizes']))}")
+        return {"CLUSTERS": result["k"]}
+
+
+class Scored(Command):
+    """A command that gives an accuracy."""
+
+    scores = (("OA", "Overall accuracy"), ("AA", "Average accuracy"), ("KAPPA", "Kappa"))
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        super().initAlgorithm()
+        for name, label in self.scores:
+            self.addOutput(QgsProcessingOutputNumber(name, label))
+
+    def report(self, result: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        low, high = result["oa_interval"]
+        feedback.pushInfo(f"Overall accuracy {result['oa']:.3f} ({low:.3f} to {high:.3f}) on {result['n']:,} pixels")
+        return {name: result[name.lower()] for name, _ in self.scores}
+
+
+class Classify(Scored):
+    command = "classify"
+    title = "Classify"
+    help = (
+        "Maps a scene into your classes, from as few as two labelled pixels of each.\n"
+        "The training labels are a raster, or polygons or points in any CRS; a scratch layer will do. With reference "
+        "labels, the accuracy is measured on them, less the pixels trained on. Without, it is cross-validated by "
+        "leaving out whole polygons or patches."
+    )
+    options = (
+        SCENE,
+        Labels("TRAIN", "Training labels", "A raster (0 is unlabelled), polygons or points.", optional=False),
+        Labels("REFERENCE", "Reference labels", "Independent labels to measure the accuracy on."),
+        BANDS,
+        SPATIAL_SCALE,
+        CLASS_MAP,
+        *FITTING,
+        OVERWRITE,
+        RasterOutput("OUTPUT", "Classified map", "Coloured and named.", optional=False, suffix="classes"),
+        MARGIN,
+        SAVE_MODEL,
+        FileOutput("REPORT", REPORT.label, REPORT.help, filter=REPORT.filter),
+        PLOT,
+    )
+
+    def report(self, result: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        if not result["accuracy"]:
+            return {}
+        feedback.pushInfo(f"Validation: {result['accuracy']['validation']}")
+        return super().report(result["accuracy"], feedback)
+
+
+class Apply(Command):
+    command = "apply"
+    title = "Apply model"
+    help = (
+        "Maps a scene with a model that Cluster or Classify saved.\n"
+        "Labels mean the same in every scene, so batch mode maps a whole campaign. The model finds its bands by "
+        "wavelength, and refuses a scene that lacks them or whose values are on another scale."
+    )
+    options = (
+        File("MODEL", "Model", "Saved by Cluster or Classify.", optional=False, positional=True, filter=MODELS),
+        SCENE,
+        *READING,
+        OVERWRITE,
+        RasterOutput("OUTPUT", "Map", "With the model's colours and names.", optional=False, suffix="map"),
+    )
+
+
+class Evaluate(Scored):
+    command = "evaluate"
+    title = "Evaluate"
+    help = (
+        "Measures a map's accuracy against reference labels.\n"
+        "By default, clusters are paired one to one with classes (match), and classes are compared as they are "
+        "(no-match). With majority, each cluster takes its commonest class, and the named map can be saved. "
+        "The report holds the confusion matrix and each class's accuracy."
+    )
+    scores = (*Scored.scores, ("NMI", "Normalised mutual information"), ("ARI", "Adjusted Rand index"))
+    options = (
+        Raster("INPUT", "Map", "A cluster map or a class map.", optional=False, positional=True),
+        Labels("REFERENCE", "Reference labels", "A raster (0 is unlabelled), polygons or points.", optional=False),
+        OneSwitch(
+            "PAIRING",
+            "Pairing of labels with classes",
+            "Maps made by hsiclust record what they are. Choose for any other.",
+            choices=("as the map records", "match", "no-match", "majority"),
+        ),
+        CLASS_MAP,
+        OVERWRITE,
+        REPORT,
+        RasterOutput("OUTPUT", "Named map (majority only)", "Clusters merged into their classes.", suffix="named"),
+        PLOT,
+    )

@@ -1,0 +1,77 @@
+"""What the algorithms share: a list of options becomes a dialog, a command line, and named, styled results."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsRasterLayer
+from qgis.PyQt.QtGui import QIcon
+
+from .layers import Styler, list_used_classes
+from .options import Call, FileOutput, RasterOutput, Text
+from .runner import run
+
+
+class Command(QgsProcessingAlgorithm):
+    command: str
+    title: str
+    help: str
+    options: Sequence[Text]
+
+    def name(self) -> str:
+        return self.command
+
+    def displayName(self) -> str:
+        return self.title
+
+    def shortHelpString(self) -> str:
+        return self.help
+
+    def tags(self) -> list[str]:
+        return ["hyperspectral", "spectral", "raster"]
+
+    def icon(self) -> QIcon:
+        return self.provider().icon()
+
+    def createInstance(self) -> Command:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: Any = None) -> None:
+        for option in self.options:
+            option.declare(self)
+
+    def prepareAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        """Read the layers here, on the thread that owns them."""
+        call = Call(self, parameters, context)
+        inputs = [option for option in self.options if not isinstance(option, FileOutput)]
+        self.arguments = [argument for option in inputs for argument in option.arguments(call)]
+        self.input_name = call.get("RasterLayer", "INPUT").name()
+        return True
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        call = Call(self, parameters, context)
+        # Each output is read once, as every reading of a temporary one makes a new path.
+        outputs = [(option, option.value(call)) for option in self.options if isinstance(option, FileOutput)]
+        outputs = [(option, path) for option, path in outputs if path]
+        result = run([self.command, *self.arguments, *(f"{option.flag}={path}" for option, path in outputs)], feedback)
+        for option, path in outputs:
+            if isinstance(option, RasterOutput) and context.willLoadLayerOnCompletion(path):
+                details = context.layerToLoadOnCompletionDetails(path)
+                if details.name in ("", option.label):  # a model or a script may have named it
+                    details.name = f"{self.input_name} {option.suffix}"
+                if option.name == "OUTPUT":
+                    details.setPostProcessor(Styler(lambda layer: self.style(layer, result)))
+        return {option.name: path for option, path in outputs} | self.report(result, feedback)
+
+    @staticmethod
+    def style(layer: QgsRasterLayer, result: dict[str, Any]) -> None:
+        list_used_classes(layer)
+
+    def report(self, result: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        """Log the command's result, and return the outputs that are not files."""
+        return {}
