@@ -1,0 +1,82 @@
+"""The normalised cut of a symmetric, non-negative affinity: dense `(..., samples, samples)`, or sparse."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from hsiclust.core.axes import unit_rows
+from hsiclust.core.kmeans import kmeans
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_DENSE_SAMPLES = 600  # up to here LAPACK beats Lanczos
+
+
+class Spectrum(NamedTuple):
+    costs: np.ndarray  # (..., count): the least eigenvalues of the normalised Laplacian, ascending from 0
+    vectors: np.ndarray  # (..., samples, count): their eigenvectors
+
+    @property
+    def embedding(self) -> np.ndarray:
+        """The rows of the eigenvectors at unit length, where k-means finds the cut."""
+        return unit_rows(self.vectors)
+
+
+def spectrum(affinity: "np.ndarray | csr_array", count: int) -> Spectrum:
+    """The `count` least eigenpairs of `I - D^-1/2 A D^-1/2`, or all of them if there are fewer."""
+    degrees = affinity.sum(-1)
+    scales = np.where(degrees > 0, degrees, np.inf) ** -0.5
+    normalised = affinity * scales[..., None] * scales[..., None, :]
+    count = min(count, affinity.shape[-1])
+    leading = _leading_dense if isinstance(affinity, np.ndarray) else _leading_sparse
+    values, vectors = leading(normalised, count)
+    return Spectrum(np.maximum(1 - values, 0), vectors)
+
+
+def normalised_cut(
+    affinity: "np.ndarray | csr_array",
+    count: int,
+    random: np.random.Generator,
+    weights: np.ndarray | None = None,
+    starts: int = 10,
+) -> np.ndarray:
+    """Labels `(..., samples)`, by k-means on the spectral embedding (Ng, Jordan and Weiss)."""
+    return kmeans(spectrum(affinity, count).embedding, count, random, weights, starts).labels
+
+
+def _leading_dense(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    from scipy.linalg import eigh
+
+    size = matrix.shape[-1]
+    values, vectors = np.empty((*matrix.shape[:-2], count)), np.empty((*matrix.shape[:-1], count), matrix.dtype)
+    for problem in np.ndindex(matrix.shape[:-2]):
+        pairs = eigh(matrix[problem], subset_by_index=(size - count, size - 1), check_finite=False)
+        if len(pairs[0]) < count:  # LAPACK's bisection can lose eigenvalues that are tied
+            pairs = np.linalg.eigh(matrix[problem])
+        values[problem], vectors[problem] = pairs[0][::-1][:count], pairs[1][:, ::-1][:, :count]
+    return values, vectors
+
+
+def _leading_sparse(matrix: "csr_array", count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Lanczos misses repeated eigenvalues, which each connected component brings: solve those one by one."""
+    from scipy.sparse.csgraph import connected_components
+    from scipy.sparse.linalg import eigsh
+
+    matrix = matrix.tocsr()
+    owners = connected_components(matrix > 0, directed=False)[1]
+    found = []
+    for component in np.argsort(-np.bincount(owners), kind="stable")[:count]:
+        members = np.flatnonzero(owners == component)
+        block = matrix[members][:, members]
+        if len(members) <= max(_DENSE_SAMPLES, 4 * count):
+            values, vectors = _leading_dense(block.toarray(), min(count, len(members)))
+        else:
+            start = np.random.default_rng(0).random(len(members))
+            values, vectors = eigsh(block, count, which="LA", v0=start, ncv=min(2 * count + 40, len(members)), tol=1e-7)
+        found += [(value, members, vector) for value, vector in zip(values, vectors.T, strict=True)]
+    found = sorted(found, key=lambda pair: -pair[0])[:count]
+    columns = np.zeros((len(owners), count))
+    for column, (_, members, vector) in enumerate(found):
+        columns[members, column] = vector
+    return np.array([pair[0] for pair in found]), columns

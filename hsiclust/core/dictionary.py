@@ -1,0 +1,64 @@
+"""Dictionary learning: a stack of dictionaries with rectifiers between them."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from hsiclust.core.axes import principal_axes
+from hsiclust.core.term import Term, sum_of_squares
+
+
+def update_atoms(samples: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """The orthonormal atoms `(width, features)` that minimise `|X - ZD|^2`, each sample at its weight."""
+    left, _, right = np.linalg.svd((codes.T if weights is None else codes.T * weights) @ samples, full_matrices=False)
+    return left @ right
+
+
+class DeepDictionary:
+    """`|X - Z D3 D2 D1|^2` and a clustering term on the codes Z, for `samples` of shape `(samples, features)`.
+
+    Atoms are orthonormal rows, which fixes the scale: left free, D grows until the clustering term fades. Layers
+    start on the principal axes.
+
+    A rectifier at zero would discard half of centred data, so each has a bias, `margin` deviations of its layer's
+    strongest output. Codes are kept without the bias: they stay above `floors`. A single layer has no rectifier.
+    """
+
+    def __init__(
+        self, samples: np.ndarray, widths: Sequence[int], weights: np.ndarray | None = None, margin: float = 3.0
+    ) -> None:
+        self.samples, self.weights = samples, weights
+        self.layers: list[np.ndarray] = []
+        self.floors: list[float] = []
+        self.codes = samples
+        for width in widths:
+            variances, axes = principal_axes(self.codes, width, weights)
+            self.layers.append(axes.T.astype(samples.dtype))
+            self.floors.append(-margin * float(variances[0]) ** 0.5 if len(widths) > 1 else -np.inf)
+            self.codes = np.maximum(self.codes @ self.layers[-1].T, self.floors[-1])
+
+    def forward(self, samples: np.ndarray) -> np.ndarray:
+        """The codes of any samples, free of the clustering term."""
+        for layer, floor in zip(self.layers, self.floors, strict=True):
+            samples = np.maximum(samples @ layer.T, floor)
+        return samples
+
+    def update(self, term: Term | None = None) -> None:
+        """One round: the codes under the clustering term (2.43, 2.50), then each dictionary (2.38 to 2.40)."""
+        target = self.samples @ self._atoms().T
+        self.codes = np.maximum(target if term is None else term.pull(target), self.floors[-1])
+        levels = [self.codes]
+        for layer, floor in zip(self.layers[:0:-1], self.floors[-2::-1], strict=True):
+            levels.insert(0, np.maximum(levels[0] @ layer, floor))
+        inputs = self.samples
+        for level, codes in enumerate(levels):
+            self.layers[level] = update_atoms(inputs, codes, self.weights)
+            inputs = inputs @ self.layers[level].T
+
+    def objective(self, term: Term | None = None) -> float:
+        error = sum_of_squares(self.samples - self.codes @ self._atoms(), self.weights)
+        return error + (0 if term is None else term.cost(self.codes))
+
+    def _atoms(self) -> np.ndarray:
+        return reduce(np.matmul, self.layers[::-1])

@@ -1,0 +1,24 @@
+"""What a representation needs of a clustering term."""
+
+from typing import Protocol, Self
+
+import numpy as np
+
+
+class Term(Protocol):
+    """A penalty on codes `(..., samples, features)` that is low when they form clusters."""
+
+    def cost(self, codes: np.ndarray) -> float:
+        """The term's value, its weight `mu` included."""
+
+    def pull(self, target: np.ndarray) -> np.ndarray:
+        """The codes that minimise `|codes - target|^2 + cost(codes)`, each sample at its weight."""
+
+    def refit(self, codes: np.ndarray) -> Self:
+        """The term with its own unknowns (labels, coefficients) updated for these codes."""
+
+
+def sum_of_squares(rows: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """The squared Frobenius norm, each row at its weight."""
+    squares = np.einsum("...f,...f->...", rows, rows)
+    return float(np.sum(squares if weights is None else weights * squares, dtype=np.float64))
