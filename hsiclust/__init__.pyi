@@ -11,5 +11,6 @@ from .errors import HsiclustError as HsiclustError
 from .explorer import explore as explore
 from .mapping.clustering import cluster as cluster
 from .mapping.saved import load_model as load_model
+from .progress import show_progress as show_progress
 from .selection.select import select_bands as select_bands
 from .version import __version__ as __version__

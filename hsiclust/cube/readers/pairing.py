@@ -1,0 +1,68 @@
+"""Which files belong together: an ENVI header and its binary, and the sidecars of any input."""
+
+from pathlib import Path
+
+from hsiclust.errors import HsiclustError
+
+TIFF_SUFFIXES = (".tif", ".tiff", ".gtiff")
+_SHAPEFILE = (".shx", ".dbf", ".prj", ".cpg")
+_NEVER_BINARY = {*TIFF_SUFFIXES, *_SHAPEFILE} | {
+    f".{suffix}"
+    for suffixes in (
+        "hdr sta enp ovr aux xml msk vrt qml roi tfw kml kmz shp gpkg geojson nc h5 mat npy npz zip tar",
+        "png jpg jpeg bmp svg pdf html json txt csv log md py ipynb bak",
+    )
+    for suffix in suffixes.split()
+}
+
+
+def _namesakes(path: Path) -> list[Path]:
+    """The files beside `path` whose names start as its does, in any case."""
+    start = path.name.lower().partition(".")[0]
+    return sorted(other for other in path.parent.iterdir() if other.name.lower().startswith(start) and other.is_file())
+
+
+def headers_of(path: Path) -> list[Path]:
+    """The headers that could describe a file, the likeliest first."""
+    names = [f"{path.name}.hdr", f"{path.stem}.hdr"]
+    found = [other for name in names for other in _namesakes(path) if other.name.lower() == name.lower()]
+    return sorted(found, key=lambda other: other.stem not in (path.name, path.stem))
+
+
+def header_of(binary: Path) -> Path | None:
+    return None if binary.suffix.lower() in _NEVER_BINARY else next(iter(headers_of(binary)), None)
+
+
+def binaries_of(header: Path) -> list[Path]:
+    """The files that a header could describe, less those that have a header of their own."""
+    stem = header.stem.lower()
+    found = [
+        other
+        for other in _namesakes(header)
+        if other.name.lower() == stem or (other.stem.lower() == stem and other.suffix.lower() not in _NEVER_BINARY)
+    ]
+    return [other for other in found if other.name.lower() == stem or not _has_own_header(other)]
+
+
+def _has_own_header(binary: Path) -> bool:
+    return any(header.stem.lower() == binary.name.lower() for header in headers_of(binary))
+
+
+def tiff_of(header: Path) -> Path:
+    stem = header.stem.lower()
+    for other in _namesakes(header):
+        if other.suffix.lower() in TIFF_SUFFIXES and stem in (other.name.lower(), other.stem.lower()):
+            return other
+    raise HsiclustError(f"{header} describes a TIFF file, but there is no such file beside it.")
+
+
+def companions(path: Path) -> set[Path]:
+    """An input, and the files beside it that are read with it."""
+    if not path.is_file():
+        return {path}
+    if path.suffix.lower() == ".hdr":
+        tiffs = [path.with_name(path.stem)] if Path(path.stem).suffix.lower() in TIFF_SUFFIXES else []
+        return {path, *binaries_of(path), *tiffs}
+    header = header_of(path)
+    found = {path, path.with_name(f"{path.name}.aux.xml"), *([header] if header else [])}
+    return found | ({path.with_suffix(suffix) for suffix in _SHAPEFILE} if path.suffix.lower() == ".shp" else set())
