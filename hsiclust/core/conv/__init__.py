@@ -1,0 +1,5 @@
+"""The convolutional models: the only part of hsiclust that imports torch. Each name is imported on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

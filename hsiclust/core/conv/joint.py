@@ -1,0 +1,98 @@
+"""Deep convolutional transform learning, alone or jointly with a clustering term."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hsiclust.core.axes import unit_rows
+from hsiclust.core.conv.layers import Encoder, Transform, as_tensor
+from hsiclust.core.conv.training import Trainer, evaluate
+from hsiclust.core.term import Term, sum_of_squares
+
+AnyTerm = TypeVar("AnyTerm", bound=Term)
+
+_THRESHOLD = 0.1  # of the l1 penalty, against responses that start at unit variance
+
+
+def sparsity(responses: Tensor) -> Tensor:
+    """The mean of `|F - X|^2 / 2 + threshold |X|` at its best X, the soft threshold of F. That is Huber's function."""
+    return functional.huber_loss(responses, torch.zeros_like(responses), delta=_THRESHOLD)
+
+
+def filter_penalty(network: nn.Module) -> Tensor:
+    """The Frobenius and log-det penalties of all the network's transforms."""
+    return torch.stack([part.penalty() for part in network.modules() if isinstance(part, Transform)]).sum()
+
+
+class ConvTransform(nn.Module):
+    """Images to their flattened features, and the mean cost of making the responses sparse."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        stages, responses = self.encoder(images)
+        return stages[-1].flatten(1), sparsity(responses)
+
+
+class Learned(NamedTuple, Generic[AnyTerm]):
+    codes: np.ndarray  # (..., samples, features): the network's features, centred and at unit length
+    centre: np.ndarray  # (..., 1, features): what was taken from them
+    term: AnyTerm
+    objective: np.ndarray  # at the start and after each round, a sample
+
+
+def learn(
+    network: nn.Module,
+    views: list[Tensor],
+    start: Callable[[np.ndarray], AnyTerm],
+    trainer: Trainer,
+    rounds: int,
+    joint: bool,
+    groups: tuple[int, ...] = (),
+) -> Learned[AnyTerm]:
+    """Minimise `network's loss + filter penalty + (|E - Z|^2 + term(Z)) / samples` over the filters, Z and the term.
+
+    E are the codes. Centred and at unit length, they cannot meet the term by shrinking. `start` makes the term from
+    the first codes or, unless `joint`, from the last, and then it has no part in the training. With `groups`, the
+    samples are that many equal runs, each centred and clustered by itself.
+    """
+
+    def encode() -> tuple[np.ndarray, np.ndarray, float]:
+        features, loss = evaluate(network, views, trainer.device)
+        features = features.reshape(*groups, -1, features.shape[-1])
+        centre = features.mean(-2, keepdims=True)
+        return unit_rows(features - centre), centre, loss + filter_penalty(network).item()
+
+    def own_loss(*batch: Tensor) -> Tensor:
+        return network(*batch)[1] + filter_penalty(network)
+
+    def joint_loss(targets: Tensor, centres: Tensor, *batch: Tensor) -> Tensor:
+        features, loss = network(*batch)
+        errors = functional.normalize(features - centres, eps=1e-6) - targets
+        return loss + filter_penalty(network) + errors.square().sum(1).mean()
+
+    codes, centre, loss = encode()
+    if not joint:
+        objective = [loss]
+        for _ in range(rounds):
+            trainer.epoch(own_loss, views)
+            codes, centre, loss = encode()
+            objective.append(loss)
+        return Learned(codes, centre, start(codes), np.array(objective))
+
+    term, objective = start(codes), []
+    while True:
+        targets = term.pull(codes)
+        objective.append(loss + (sum_of_squares(codes - targets) + term.cost(targets)) / len(views[0]))
+        if len(objective) > rounds:
+            return Learned(codes, centre, term, np.array(objective))
+        columns = [as_tensor(rows).flatten(0, -2) for rows in np.broadcast_arrays(targets, centre)]
+        trainer.epoch(joint_loss, [*columns, *views])
+        codes, centre, loss = encode()
+        term = term.refit(codes)

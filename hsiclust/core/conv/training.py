@@ -1,0 +1,79 @@
+"""Mini-batch passes of a network over samples that stay in the host's memory."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.adam import adam
+
+from hsiclust.errors import HsiclustError
+
+Device = str | torch.device | None
+
+_START_SAMPLES = 256
+_VALUES_AT_ONCE = 2**16  # of input: the maps of a batch this size stay in a processor's cache
+
+
+def choose_device(device: Device) -> torch.device:
+    """The named device, or CUDA where there is one."""
+    if device is None:
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=device).device
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
+        reason = str(error).splitlines()[0]
+        raise HsiclustError(f"torch cannot use device={device!r} ({reason}). Pass device='cpu'.") from error
+
+
+def draw(views: Sequence[Tensor], random: np.random.Generator, count: int = _START_SAMPLES) -> list[Tensor]:
+    """The same random samples of each view, to start layers from."""
+    rows = torch.from_numpy(random.permutation(len(views[0]))[:count])
+    return [view[rows] for view in views]
+
+
+@torch.no_grad()
+def evaluate(
+    function: Callable[..., tuple[Tensor, Tensor]], views: Sequence[Tensor], device: torch.device
+) -> tuple[np.ndarray, float]:
+    """Run a function that gives a batch's features and mean loss: all the features, and the mean of the loss."""
+    size = max(_VALUES_AT_ONCE // max(view[0].numel() for view in views), 16)
+    rows, total = [], 0.0
+    for batch in zip(*(view.split(size) for view in views), strict=True):
+        features, loss = function(*(view.to(device) for view in batch))
+        rows.append(features.cpu().numpy())
+        total += float(loss) * len(features)
+    return np.concatenate(rows), total / len(views[0])
+
+
+class Trainer:
+    """Adam on a network's parameters, over shuffled batches.
+
+    It calls torch's functional Adam, because the class imports the compiler, which takes longer than a small fit.
+    """
+
+    def __init__(
+        self, network: nn.Module, learning_rate: float, batch_size: int, random: np.random.Generator, device: Device
+    ) -> None:
+        self.device = choose_device(device)
+        self.parameters: list[Tensor] = [value for value in network.to(self.device).parameters() if value.requires_grad]
+        self.learning_rate, self.batch_size, self.random = learning_rate, batch_size, random
+        self.means, self.squares = ([torch.zeros_like(value) for value in self.parameters] for _ in range(2))
+        self.steps = [torch.tensor(0.0) for _ in self.parameters]
+
+    def epoch(self, loss: Callable[..., Tensor], columns: Sequence[Tensor]) -> None:
+        """One pass. `loss` gets the same rows of each of `columns`."""
+        order = torch.from_numpy(self.random.permutation(len(columns[0])))
+        for rows in order.tensor_split(-(-len(order) // self.batch_size)):
+            with torch.enable_grad():
+                value = loss(*(column[rows].to(self.device) for column in columns))
+                gradients = torch.autograd.grad(value, self.parameters)
+            if not value.isfinite():
+                raise HsiclustError(f"Training diverged. Lower learning_rate from {self.learning_rate}.")
+            self._step(list(gradients))
+
+    @torch.no_grad()
+    def _step(self, gradients: list[Tensor]) -> None:
+        state = self.means, self.squares, [], self.steps
+        settings = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+        adam(self.parameters, gradients, *state, lr=self.learning_rate, amsgrad=False, maximize=False, **settings)
