@@ -1,0 +1,147 @@
+"""Polygons, points and lines from a GeoPackage, Shapefile or GeoJSON file."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyogrio
+import shapely
+from numpy.typing import NDArray
+from pyogrio.errors import DataLayerError, DataSourceError
+from rasterio.control import GroundControlPoint
+from rasterio.crs import CRS
+from rasterio.transform import GCPTransformer
+
+from hsiclust.cube.grid import Grid
+from hsiclust.cube.labels.burning import Shapes, burn
+from hsiclust.cube.labels.classes import fold, listing
+from hsiclust.cube.labels.fields import FIELD_OPTION, choose_field
+from hsiclust.cube.labels.layer import Layer, Placed
+from hsiclust.cube.labels.legends import qgis_colours
+from hsiclust.cube.labels.warping import counts_pixels, move
+from hsiclust.errors import HsiclustError
+
+log = logging.getLogger(__name__)
+
+_SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+# Labels for one scene never span this many degrees, and labels in pixels always do.
+_WIDEST_DEGREES = 8
+
+
+def read_vector(path: Path, grid: Grid, field: str | None, as_mask: bool = False) -> Layer:
+    """`field` is FIELD, or where the file has several layers, LAYER:FIELD or LAYER:. A mask needs no field."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of heights and measures, which labels do not need
+            layers = dict(pyogrio.list_layers(path).tolist())
+            layer, field = _choose_layer(path, [name for name, kind in layers.items() if kind], field)
+            about, _, geometries, columns = pyogrio.raw.read(path, layer=layer, force_2d=True)
+            style = _style(path, layer, layers)
+        shapes = shapely.from_wkb(geometries, on_invalid="fix")
+    except (DataSourceError, DataLayerError, shapely.errors.ShapelyError, UnicodeError) as error:
+        whole = " A Shapefile needs its .shp, .shx and .dbf files together." * (path.suffix.lower() == ".shp")
+        raise HsiclustError(f"{path.name} cannot be read as labels: {str(error).rstrip('.')}.{whole}") from error
+    if not len(shapes):
+        raise HsiclustError(f"{path.name} has no features. If they are being edited in a GIS, save the edits first.")
+    table = {"mask": np.ones(len(shapes), int)} if as_mask else dict(zip(about["fields"], columns, strict=True))
+    chosen = choose_field(table, field, path.name)
+    located = ~(shapely.is_missing(shapes) | shapely.is_empty(shapes))
+    for lacking, what in ((~located, "geometry"), (located & (chosen.index < 0), f"class in {chosen.name}")):
+        if lacking.any():
+            log.warning(
+                "%s: left out %d of %d features, which have no %s.", path.name, lacking.sum(), len(shapes), what
+            )
+    kept = located & (chosen.index >= 0)
+    if not kept.any():
+        raise HsiclustError(f"{path.name} has no feature with both a geometry and a class in {chosen.name}.")
+    present, index = np.unique(chosen.index[kept], return_inverse=True)
+    colours = qgis_colours(style, chosen.name)
+    classes = [chosen.classes[place] for place in present]
+    classes = [replace(entry, colour=entry.colour or colours.get(entry.key)) for entry in classes]
+    shapes = _in_pixels(shapes[kept], about["crs"], grid, path.name)
+
+    def place(values: Sequence[int]) -> Placed:
+        if any(entry.value == 0 == value for entry, value in zip(classes, values, strict=True)):
+            log.warning(
+                "%s: class 0 means unlabelled, and is left out. To keep it, rename it with --class-map.", path.name
+            )
+        return burn(shapes, np.array(values)[index], grid.shape, path.name)
+
+    return Layer(path.name, _files(path), grid, classes, place, chosen.numbered)
+
+
+def _files(path: Path) -> tuple[Path, ...]:
+    if path.suffix.lower() != ".shp":
+        return (path,)
+    parts = (path.with_suffix(spelling) for part in _SHAPEFILE_PARTS for spelling in (part, part.upper()))
+    return tuple(part for part in parts if part.exists())
+
+
+def _choose_layer(path: Path, layers: list[str], field: str | None) -> tuple[str, str | None]:
+    for layer in layers:
+        if field and field.startswith(f"{layer}:"):
+            return layer, field.removeprefix(f"{layer}:") or None
+    if len(layers) == 1:
+        return layers[0], field
+    if not layers:
+        raise HsiclustError(f"{path.name} has no layer of polygons or points.")
+    about = {layer: pyogrio.read_info(path, layer=layer) for layer in layers}
+    fitting = [
+        layer
+        for layer, info in about.items()
+        if info["features"] and (not field or fold(field) in map(fold, info["fields"]))
+    ]
+    if len(fitting) == 1:
+        return fitting[0], field
+    described = "".join(f"\n  {layer} (fields: {listing(info['fields'])})" for layer, info in about.items())
+    raise HsiclustError(f"{path.name} has several layers. Give {FIELD_OPTION} one as LAYER:FIELD:{described}")
+
+
+def _style(path: Path, layer: str, layers: dict[str, Any]) -> str:
+    """The layer's QGIS style, from beside the file or from within it."""
+    if path.with_suffix(".qml").is_file():
+        return path.with_suffix(".qml").read_text(encoding="utf-8-sig", errors="replace")
+    if "layer_styles" not in layers:
+        return ""
+    about, _, _, columns = pyogrio.raw.read(path, layer="layer_styles", read_geometry=False)
+    rows = (dict(zip(about["fields"], row, strict=True)) for row in zip(*columns, strict=True))
+    return next(
+        (row.get("styleQML") or "" for row in rows if row.get("f_table_name") == layer and row.get("useAsDefault")), ""
+    )
+
+
+def _in_pixels(shapes: Shapes, stated: str | None, grid: Grid, name: str) -> Shapes:
+    """The shapes with x counting the grid's columns, and y its rows."""
+    crs = CRS.from_user_input(stated) if stated and "undefined" not in stated[:40].lower() else None
+    left, bottom, right, top = shapely.total_bounds(shapes)
+    # GeoJSON, and a new layer in QGIS, claim degrees whatever their coordinates are.
+    if crs and crs.is_geographic and (max(-left, right) > 360 or max(-bottom, top) > 90):
+        crs = None
+    unplaced = counts_pixels(grid) and not grid.gcps
+    in_pixels = crs and crs.is_geographic and max(right - left, top - bottom) > _WIDEST_DEGREES
+    if unplaced and (grid.rpcs or (crs and not in_pixels)):
+        raise HsiclustError(
+            f"{name} is in map coordinates, but the scene has no map grid to place it on. Georeference the scene, or "
+            "give the labels as a raster of the scene's shape."
+        )
+    if crs is None and (grid.crs or grid.gcp_crs):
+        log.warning("%s states no usable CRS, and is taken to be in the scene's.", name)
+
+    def to_pixels(points: NDArray[np.float64]) -> NDArray[np.float64]:
+        x, y = points.T
+        with np.errstate(invalid="ignore"):
+            if unplaced:  # a GIS shows such a scene below the x axis
+                x, y = ~grid.transform @ (x, -y if bottom + top < 0 else y)
+            elif counts_pixels(grid):
+                with GCPTransformer([GroundControlPoint(**point) for point in grid.gcps]) as transformer:
+                    y, x = transformer.rowcol(*move(x, y, crs, grid.gcp_crs), op=np.positive)
+            else:
+                x, y = ~grid.transform @ move(x, y, crs, grid.crs)
+        # A place that the scene's CRS cannot express is far away.
+        return np.nan_to_num(np.column_stack([x, y]), nan=-1e9, posinf=-1e9, neginf=-1e9)
+
+    return shapely.transform(shapes, to_pixels)
