@@ -1,0 +1,85 @@
+"""The kernel sparse representation classifier."""
+
+from numbers import Integral, Real
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hsiclust.core.pursuit import Pursuit
+from hsiclust.errors import HsiclustError
+
+MAX_ATOMS = 20_000  # their kernel then takes 1.6 GB
+
+
+class KSRC(ClassifierMixin, BaseEstimator):
+    """Kernel sparse representation classifier (Chen, Nasrabadi and Tran, 2013).
+
+    The training samples A are the dictionary. In the feature space of an RBF kernel, orthogonal matching pursuit
+    lowers ``|phi(x) - phi(A) a|^2 + ridge |a|^2`` over coefficients with few non-zeros. The class whose own atoms
+    leave the least residual wins. A sample too far away for the kernel to register takes its nearest atom's class.
+
+    Parameters
+    ----------
+    n_nonzero_coefs : int, default=16
+        Atoms used for each sample.
+    gamma : float or "scale", default="scale"
+        The kernel is ``exp(-gamma |x - y|^2)``. "scale" is one over the sum of the features' variances.
+    ridge : float, default=0.1
+        Larger values suit classes that overlap.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    gamma_ : float
+
+    Examples
+    --------
+    >>> KSRC().fit([[0, 0], [0, 1], [5, 5], [5, 6]], ["soil", "soil", "water", "water"]).predict([[4, 4]]).tolist()
+    ['water']
+    """
+
+    _parameter_constraints: ClassVar = {
+        "n_nonzero_coefs": [Interval(Integral, 1, None, closed="left")],
+        "gamma": [Interval(Real, 0, None, closed="neither"), StrOptions({"scale"})],
+        "ridge": [Interval(Real, 1e-6, None, closed="left")],  # the pursuit runs in float32
+    }
+
+    def __init__(self, n_nonzero_coefs: int = 16, gamma: float | str = "scale", ridge: float = 0.1) -> None:
+        self.n_nonzero_coefs = n_nonzero_coefs
+        self.gamma = gamma
+        self.ridge = ridge
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Take samples (n_samples, n_features) and their classes (n_samples,) as the dictionary."""
+        self._validate_params()
+        atoms, targets = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(targets)
+        if len(atoms) > MAX_ATOMS:
+            raise HsiclustError(f"KSRC holds at most {MAX_ATOMS:,} samples, not {len(atoms):,}. Fit it on a subset.")
+        self.classes_, classes = np.unique(targets, return_inverse=True)
+        self.gamma_ = float(1 / (atoms.var(0).sum() or 1) if self.gamma == "scale" else self.gamma)
+        self._mean = atoms.mean(0)
+        self._pursuit = Pursuit(self._scaled(atoms), classes, int(self.n_nonzero_coefs), self.ridge)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """One less each class's squared residual (n_samples, n_classes); of two classes, the second's lead."""
+        gains = self._gains(X)
+        return gains[:, 1] - gains[:, 0] if len(self.classes_) == 2 else gains
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The class of least residual for each sample."""
+        winners = self._gains(X).argmax(1)
+        return self.classes_[winners]
+
+    def _gains(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return self._pursuit.gains(self._scaled(validate_data(self, X, dtype=np.float64, reset=False))).astype(float)
+
+    def _scaled(self, samples: np.ndarray) -> np.ndarray:
+        return (samples - self._mean) * np.sqrt(self.gamma_)
