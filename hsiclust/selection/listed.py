@@ -1,0 +1,34 @@
+"""Bands that the user lists: those that a selection must hold, or a whole selection of their own."""
+
+from collections.abc import Sized
+
+import numpy as np
+import xarray as xr
+
+from hsiclust.cube.band_lists import BandList, choose, resolve
+from hsiclust.cube.bands import Bands
+from hsiclust.cube.opening import checked_cube
+from hsiclust.cube.scene import Scene
+from hsiclust.errors import HsiclustError
+
+
+def scene_with(cube: xr.DataArray, listed: BandList | None) -> tuple[Scene, np.ndarray]:
+    """The screened scene, and the listed bands' indices in it. A band named by number stays in if it holds data."""
+    if listed is None or (isinstance(listed, Sized) and not isinstance(listed, str) and not len(listed)):
+        return Scene(cube), np.zeros(0, int)
+    cube = checked_cube(cube)
+    try:
+        named = choose(listed, Bands.of(cube))[1]
+    except HsiclustError as error:
+        raise HsiclustError(f"{cube.attrs.get('source', 'The cube')}: {error}") from error
+    kept = named | cube["named"].values if "named" in cube.coords else named
+    scene = Scene(cube.assign_coords(named=("band", kept)))
+    if empty := sorted(scene.left_out.keys() & set(cube["band"].values[named].tolist())):
+        raise HsiclustError(f"{scene.name}: band {empty[0]} holds no data. Take it off the list.")
+    try:
+        numbers = resolve(listed, scene.bands)
+    except HsiclustError as error:
+        raise HsiclustError(f"{scene.name}, among its usable bands: {error}") from error
+    if not len(numbers):
+        raise HsiclustError(f"{scene.name}: the list holds no usable band. Name a band by its number to keep it.")
+    return scene, scene.bands.positions(numbers)

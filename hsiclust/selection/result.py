@@ -1,0 +1,172 @@
+"""A selection of bands, which explains, draws and writes itself."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import xarray as xr
+
+from hsiclust.cube.band_lists import FORMAT, BandList
+from hsiclust.cube.bands import Bands
+from hsiclust.cube.parallel import one_blas_thread
+from hsiclust.cube.scene import Scene
+from hsiclust.cube.subsets import write_subset
+from hsiclust.errors import HsiclustError
+from hsiclust.selection.listed import scene_with
+from hsiclust.selection.request import Choice
+from hsiclust.selection.statistics import Statistics
+from hsiclust.version import __version__
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+RUNNERS_UP = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection:
+    """Some of a scene's bands. Every list here has an entry for each, in the order of `bands`.
+
+    `statistics` and `choice` run over the usable bands, `scene.bands`.
+    """
+
+    scene: Scene
+    statistics: Statistics
+    choice: Choice
+    method: str
+    seed: int | None = None
+    required: list[int] = field(default_factory=list)
+
+    @classmethod
+    def from_bands(cls, cube: xr.DataArray, bands: BandList) -> Self:
+        """A selection of your own bands, in any form that `--bands` takes. Its method is "manual"."""
+        scene, listed = scene_with(cube, bands)
+        if not len(listed):
+            raise HsiclustError(f"{scene.name}: a selection needs at least one band.")
+        with one_blas_thread():
+            return cls(scene, Statistics.of(scene), Choice(listed), "manual")
+
+    def with_bands(self, numbers: list[int]) -> "Selection":
+        """Other bands of the same scene. It is not read again, unless one of them had been left out."""
+        if len(numbers) and set(numbers) <= set(self.scene.bands.numbers.tolist()):
+            return Selection(
+                self.scene, self.statistics, Choice(self.scene.bands.positions(np.unique(numbers))), "manual"
+            )
+        return Selection.from_bands(self.scene.cube, numbers)
+
+    @property
+    def bands(self) -> list[int]:
+        """The file's band numbers, from 1, ascending."""
+        return self._chosen.numbers.tolist()
+
+    @property
+    def wavelengths(self) -> list[float] | None:
+        """Centres in nanometres, if the file gives them."""
+        return None if self._chosen.wavelengths is None else self._chosen.wavelengths.tolist()
+
+    @property
+    def fwhm(self) -> list[float] | None:
+        """Widths in nanometres, if the file gives them."""
+        return None if self._chosen.fwhm is None else self._chosen.fwhm.tolist()
+
+    @property
+    def votes(self) -> list[float] | None:
+        """The share of patches that named each band for its cluster. None for a method without a vote."""
+        shares = self.choice.shares
+        return None if shares is None else shares[self._order, self._indices].tolist()
+
+    @property
+    def ranges(self) -> list[tuple[int, int]]:
+        """The first and last band that each stands for. Together they cover the usable bands."""
+        numbers = self.scene.bands.numbers
+        return [(int(numbers[run[0]]), int(numbers[run[-1]])) for run in self._runs]
+
+    @property
+    def runners_up(self) -> list[list[int]]:
+        """Up to three substitutes, best first: by votes, or without a vote, the most alike in the band's range."""
+        shares, found = self.choice.shares, []
+        for place, band, run in zip(self._order, self._indices, self._runs, strict=True):
+            merit = self.statistics.correlation[band] if shares is None else shares[place]
+            rivals = np.setdiff1d(run if shares is None else np.flatnonzero(merit), self._indices)
+            best = rivals[np.argsort(-merit[rivals], kind="stable")[:RUNNERS_UP]]
+            found.append(self.scene.bands.numbers[best].tolist())
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `select-bands --json` prints. `bands=` and `--bands` read it back, by wavelength if it has any."""
+        origins = self._chosen.origins
+        return {
+            "format": FORMAT,
+            "bands": self.bands,
+            "wavelengths": self.wavelengths,
+            "fwhm": self.fwhm,
+            "votes": self.votes,
+            "ranges": [list(ends) for ends in self.ranges],
+            "runners_up": self.runners_up,
+            "required": self.required,
+            "source_bands": None if origins is None else origins.tolist(),
+            "band_count": self._chosen.total,
+            "method": self.method,
+            "seed": self.seed,
+            "version": __version__,
+        }
+
+    def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Copy the bands to a `.tif` or `.hdr` as they are stored, with their type, nodata and scale."""
+        write_subset(self.scene.cube, self.bands, path, overwrite)
+
+    def plot(self) -> "Figure":
+        """The mean spectrum and its spread, the noise, the bands left out, the chosen bands and the votes."""
+        from hsiclust.plots.bands import Spectrum, plot_bands
+
+        every, statistics = Bands.of(self.scene.cube), self.statistics
+        usable = every.positions(self.scene.bands.numbers)
+
+        def spread(values: np.ndarray) -> np.ndarray:
+            full = np.full(len(every), np.nan)
+            full[usable] = values
+            return full
+
+        noise = statistics.deviation * np.sqrt(statistics.noise)
+        spectrum = Spectrum(
+            every.numbers, every.wavelengths, *map(spread, (statistics.mean, statistics.deviation, noise))
+        )
+        votes = None if self.choice.shares is None else spread(self.choice.shares.max(0))
+        title = f"{len(self.bands)} bands of {Path(self.scene.name).name} ({self.method})"
+        return plot_bands(spectrum, usable[self._indices], votes, title)
+
+    def __repr__(self) -> str:
+        return f"Selection(method={self.method!r}, bands={self.bands})"
+
+    def _repr_png_(self) -> bytes:
+        from hsiclust.plots.common import png
+
+        return png(self.plot())
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return np.argsort(self.scene.bands.numbers[self.choice.bands])
+
+    @cached_property
+    def _indices(self) -> np.ndarray:
+        return self.choice.bands[self._order]
+
+    @cached_property
+    def _chosen(self) -> Bands:
+        return self.scene.bands.take(self._indices)
+
+    @cached_property
+    def _runs(self) -> list[np.ndarray]:
+        """Split the bands between each two chosen ones where they come to correlate better with the second."""
+        ascending = np.argsort(self.scene.bands.numbers)
+        places = np.flatnonzero(np.isin(ascending, self._indices))
+        correlation, cuts = self.statistics.correlation, []
+        for low, high in pairwise(places):
+            between = ascending[low + 1 : high]
+            lead = correlation[ascending[low], between] - correlation[ascending[high], between]
+            cuts.append(low + 1 + int(np.r_[0, lead.cumsum()].argmax()))
+        return np.split(ascending, cuts)

@@ -1,0 +1,74 @@
+"""Choose some of a scene's bands."""
+
+from importlib import import_module
+
+import numpy as np
+import xarray as xr
+
+from hsiclust.cube.band_lists import BandList
+from hsiclust.cube.parallel import one_blas_thread
+from hsiclust.errors import HsiclustError
+from hsiclust.selection.listed import scene_with
+from hsiclust.selection.methods import METHODS
+from hsiclust.selection.request import Choice, Request
+from hsiclust.selection.result import Selection
+from hsiclust.selection.statistics import Statistics
+from hsiclust.selection.vote import assign
+
+
+def select_bands(
+    cube: xr.DataArray,
+    n: int,
+    method: str = METHODS[0],
+    *,
+    seed: int = 0,
+    require_bands: BandList | None = None,
+    device: str | None = None,
+) -> Selection:
+    """Choose `n` bands that stand for the whole spectrum, without labels.
+
+    `method` is one of `METHODS`. `require_bands` names bands that must be among the `n`, in any form that `--bands`
+    takes. `device` is where `dctl-ssc` learns: by default CUDA if there is one, else the CPU.
+    """
+    if method not in METHODS:
+        raise HsiclustError(f"There is no band selection method {method!r}. Choose from {', '.join(METHODS)}.")
+    if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 1:
+        raise HsiclustError(f"Cannot select {n!r} bands. Ask for a whole number, 1 or more.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise HsiclustError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
+    scene, listed = scene_with(cube, require_bands)
+    required = tuple(listed.tolist())
+    if n > len(scene.bands):
+        raise HsiclustError(
+            f"{scene.name}: cannot select {n} bands, as only {len(scene.bands)} are usable. "
+            f"Ask for at most {len(scene.bands)}."
+        )
+    if len(required) > n:
+        raise HsiclustError(
+            f"{scene.name}: {len(required)} bands are required, but only {n} are to be selected. "
+            "Require fewer, or select more."
+        )
+    with one_blas_thread():
+        request = Request(scene, Statistics.of(scene), int(n), np.random.default_rng(seed), required, device)
+        choice = _choose(request, method)
+    scene.release_sample()
+    return Selection(scene, request.statistics, choice, method, int(seed), sorted(scene.bands.numbers[listed].tolist()))
+
+
+def _choose(request: Request, method: str) -> Choice:
+    if request.count == request.band_count:
+        return Choice(np.arange(request.count))
+    if request.count == len(request.required):
+        return Choice(np.array(request.required))
+    choice = import_module(f"hsiclust.selection.methods.{method.replace('-', '_')}").choose(request)
+    return choice._replace(bands=with_required(choice.bands, request.required, request.statistics.correlation))
+
+
+def with_required(bands: np.ndarray, required: tuple[int, ...], correlation: np.ndarray) -> np.ndarray:
+    """Put each missing required band in the place of the chosen band most like it."""
+    missing = np.setdiff1d(np.array(required, int), bands)
+    free = np.flatnonzero(~np.isin(bands, required))
+    bands = bands.copy()
+    if len(missing):
+        bands[free[assign(correlation[np.ix_(missing, bands[free])])]] = missing
+    return bands
