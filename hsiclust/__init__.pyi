@@ -2,6 +2,7 @@ from . import core as core
 from .assess.compare import compare_bands as compare_bands
 from .assess.evaluate import evaluate as evaluate
 from .assess.validation import classify as classify
+from .cube.description import describe as describe
 from .cube.labels import open_labels as open_labels
 from .cube.opening import as_cube as as_cube
 from .cube.opening import open_scene as open_scene

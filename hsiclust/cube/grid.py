@@ -1,6 +1,7 @@
 """Where pixels lie: windows in pixel coordinates, and the georeferencing of a raster."""
 
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -107,6 +108,15 @@ class Grid:
     def georeferenced(self) -> bool:
         """Whether a transform places the pixels."""
         return self.crs is not None or not self.transform.is_identity
+
+    def pixel_area(self) -> float | None:
+        """A pixel's area in square metres on the map; for degrees, on the ground at the raster's centre."""
+        if self.crs is None or not (self.crs.is_projected or self.crs.is_geographic):
+            return None
+        if self.crs.is_projected:
+            return abs(self.transform.determinant) * self.crs.linear_units_factor[1] ** 2
+        latitude = (self.transform @ (self.shape[1] / 2, self.shape[0] / 2))[1]
+        return abs(self.transform.determinant) * 111_195.0**2 * math.cos(math.radians(latitude))
 
     def profile(self) -> dict[str, Any]:
         """What `rasterio.open` needs to write a file on this grid."""

@@ -1,0 +1,3 @@
+from hsiclust.cli.main import main
+
+main()

@@ -1,0 +1,50 @@
+"""`hsiclust apply`."""
+
+from pathlib import Path
+
+import click
+
+from hsiclust.cli import options
+from hsiclust.cli.output import print_json, print_table
+
+
+@click.command()
+@click.argument("model", type=options.INPUT)
+@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=options.INPUT)
+@click.option(
+    "-o",
+    "--output",
+    type=options.FILE_OR_FOLDER,
+    required=True,
+    metavar="FILE|FOLDER",
+    help="The map (.tif), or a folder for a SCENE_map.tif of each scene.",
+)
+@options.scene_options
+@options.overwrite
+@options.scheduler
+@options.common
+def apply(
+    model: Path, scenes: tuple[Path, ...], output: Path, opener: options.Opener, overwrite: bool, as_json: bool
+) -> None:
+    """Map scenes with a saved model.
+
+    Into a folder, a bad scene is reported and the others are still mapped. Running the command again keeps the maps
+    that this model has made, and makes only those that are missing.
+    """
+    from hsiclust.errors import HsiclustError
+    from hsiclust.mapping.campaign import apply_to_each, map_paths
+    from hsiclust.mapping.saved import load_model
+
+    outputs = map_paths(scenes, output)
+    if outputs == [output]:
+        options.check_outputs(outputs)
+    reports = apply_to_each(load_model(model), scenes, outputs, opener, overwrite, options.inputs())
+    failures = [report["error"] for report in reports if report["status"] == "failed"]
+    if outputs == [output] and failures:
+        raise HsiclustError(failures[0])
+    if as_json:
+        print_json({"output": output, "scenes": reports})
+    else:
+        print_table(["scene", "map", "status"], ([row["scene"], row["output"], row["status"]] for row in reports))
+    if failures:
+        raise HsiclustError("\n".join([f"{len(failures)} of {len(scenes)} scenes were not mapped.", *failures]))

@@ -1,0 +1,45 @@
+"""The `hsiclust` command."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+
+import click
+
+from hsiclust.version import __version__
+
+COMMANDS = ("info", "select-bands", "cluster", "classify", "apply", "evaluate", "compare-bands", "qgis")
+
+
+class Commands(click.Group):
+    """Imports a command's module only when it is needed."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = cmd_name.replace("-", "_")
+        return getattr(import_module(f"hsiclust.cli.{name}"), name) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="hsiclust")
+def hsiclust() -> None:
+    """Select bands from hyperspectral scenes, cluster and classify them, and assess the results.
+
+    Band numbers count from 1, and wavelengths are in nanometres.
+    """
+
+
+def main() -> None:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # work is split above BLAS, and its idle threads slow the start
+    gc.set_threshold(100_000)  # imports make many objects and free none
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled run clears up as after Ctrl-C
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        hsiclust()
+    finally:
+        gc.freeze()  # nothing needs collecting on the way out

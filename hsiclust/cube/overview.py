@@ -1,0 +1,63 @@
+"""Small pictures of a scene of any size."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from hsiclust.cube.masks import Block
+from hsiclust.cube.scene import Scene
+
+SIZE = 1000  # pixels on the longer side, at most
+TRUE_COLOUR = (640.0, 550.0, 460.0)
+
+
+def step_for(shape: tuple[int, ...], size: int = SIZE) -> int:
+    """An overview shows every pixel whose row and column are multiples of this."""
+    return -(-max(shape[-2:]) // size)
+
+
+def thinned(layer: xr.DataArray, size: int = SIZE) -> np.ndarray:
+    """The overview of a (y, x) layer."""
+    step = step_for(layer.shape, size)
+    return layer.variable[::step, ::step].values
+
+
+def overview(scene: Scene, bands: Sequence[int], size: int = SIZE) -> np.ndarray:
+    """The (band, y, x) overview of some of the bands in use, given by number, with NaN for no data."""
+    step, reader = step_for(scene.shape, size), scene.only(scene.bands.positions(bands))
+    out = np.full((len(bands), *(-(-length // step) for length in scene.shape)), np.nan, np.float32)
+
+    def take(block: Block) -> None:
+        rows, columns = (slice(-start % step, None, step) for start in block.window[:2])
+        part = np.where(block.valid[rows, columns], block.values[:, rows, columns], np.nan)
+        top, left = (-(-start // step) for start in block.window[:2])
+        out[:, top : top + part.shape[1], left : left + part.shape[2]] = part
+
+    scene.each(take, what="Drawing", reader=reader)
+    return out
+
+
+def composite_bands(scene: Scene) -> list[int]:
+    """The numbers of the bands to show as red, green and blue: true colour where the scene has it."""
+    numbers, centres = scene.bands.numbers, scene.bands.wavelengths
+    if centres is not None:
+        distance = np.abs(centres - np.array(TRUE_COLOUR)[:, None])
+        if distance.min(1).max() < 70 and len(set(distance.argmin(1))) == 3:
+            return numbers[distance.argmin(1)].tolist()
+    return numbers[
+        (np.array([0.7, 0.25, 0.1] if len(numbers) > 7 else [0.99, 0.5, 0]) * len(numbers)).astype(int)
+    ].tolist()
+
+
+def stretch(values: np.ndarray) -> np.ndarray:
+    """Three (band, y, x) bands as a (y, x, 4) picture, each from its 2nd to its 98th percentile; no data is clear."""
+    valid = np.isfinite(values).all(0)
+    low, high = np.quantile(values[:, valid], [0.02, 0.98], axis=1)[..., None, None] if valid.any() else (0, 1)
+    shades = np.clip((np.nan_to_num(values) - low) / np.maximum(high - low, 1e-30), 0, 1)
+    return (np.dstack([*shades, valid]) * 255).round().astype(np.uint8)
+
+
+def composite(scene: Scene, size: int = SIZE) -> np.ndarray:
+    """The scene's colour composite, as a (y, x, 4) uint8 overview."""
+    return stretch(overview(scene, composite_bands(scene), size))

@@ -1,0 +1,74 @@
+"""One model over many scenes."""
+
+import json
+import logging
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from hsiclust.cube.maps import RECORD_TAG
+from hsiclust.cube.outputs import check_output
+from hsiclust.cube.readers import open_source
+from hsiclust.cube.readers.pairing import TIFF_SUFFIXES, companions
+from hsiclust.errors import HsiclustError
+from hsiclust.mapping.model import Model
+from hsiclust.mapping.saved import fingerprint
+
+log = logging.getLogger(__name__)
+
+
+def map_paths(scenes: Sequence[Path], output: Path, ending: str = "_map.tif") -> list[Path]:
+    """Where each scene's map goes: to `output` itself for one scene, or else into that folder, named after the scene."""
+    if len(scenes) == 1 and not output.is_dir():
+        return [output]
+    if not output.is_dir():
+        raise HsiclustError(f"{output} is not a folder, and there are several scenes. Create a folder for their maps.")
+    owners: dict[str, Path] = {}
+    for scene in scenes:
+        if (name := scene.stem.lower()) in owners:
+            raise HsiclustError(f"{owners[name]} and {scene} would share a map's name. Give each once, or rename one.")
+        owners[name] = scene
+    return [output / (scene.stem + ending) for scene in scenes]
+
+
+def apply_to_each(
+    model: Model,
+    scenes: Sequence[Path],
+    outputs: Sequence[Path],
+    opener: Callable[[Path], xr.DataArray],
+    overwrite: bool,
+    inputs: Sequence[Path],
+) -> list[dict[str, Any]]:
+    """Map each scene, carrying on past bad ones. A map that this model has already made of the scene is kept."""
+    reports, made_by = [], fingerprint(model)
+    for scene, output in zip(scenes, outputs, strict=True):
+        report: dict[str, Any] = {"scene": str(scene), "output": str(output), "status": "kept"}
+        try:
+            if overwrite or not _is_done(output, scene, made_by):
+                check_output(output, overwrite, inputs, TIFF_SUFFIXES)
+                result = model.apply(opener(scene))
+                result.write(output, overwrite)
+                report |= {"status": "written", "sizes": list(result.sizes.values())}
+        except HsiclustError as error:
+            report |= {"status": "failed", "error": str(error)}
+        log.info("%s: %s", scene, report["status"])
+        reports.append(report)
+    return reports
+
+
+def _is_done(output: Path, scene: Path, made_by: str) -> bool:
+    if not output.is_file():
+        return False
+    try:
+        record = json.loads(open_source(output, dimensions=2).tags.get(RECORD_TAG, "{}"))
+    except (HsiclustError, ValueError):
+        return False
+    newest = max((file.stat().st_mtime for file in companions(scene) if file.exists()), default=math.inf)
+    return (
+        record.get("model") == made_by
+        and record["scene"] in {file.name for file in companions(scene)}
+        and newest <= output.stat().st_mtime
+    )
