@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from hsiclust.cube.grid import Window, tiles
 from hsiclust.cube.masks import Block
-from hsiclust.cube.scene import Scene
+from hsiclust.cube.scene import CELL, Scene
 
 SIZE = 1000  # pixels on the longer side, at most
 TRUE_COLOUR = (640.0, 550.0, 460.0)
@@ -23,18 +24,20 @@ def thinned(layer: xr.DataArray, size: int = SIZE) -> np.ndarray:
     return layer.variable[::step, ::step].values
 
 
-def overview(scene: Scene, bands: Sequence[int], size: int = SIZE) -> np.ndarray:
-    """The (band, y, x) overview of some of the bands in use, given by number, with NaN for no data."""
-    step, reader = step_for(scene.shape, size), scene.only(scene.bands.positions(bands))
-    out = np.full((len(bands), *(-(-length // step) for length in scene.shape)), np.nan, np.float32)
+def overview(scene: Scene, bands: Sequence[int], size: int = SIZE, window: Window | None = None) -> np.ndarray:
+    """The (band, y, x) overview of a window or the whole scene, in some bands given by number. No data is NaN."""
+    area = window or Window(0, 0, *scene.shape)
+    step, reader = step_for(area.shape, size), scene.only(scene.bands.positions(bands))
+    out = np.full((len(bands), *(-(-length // step) for length in area.shape)), np.nan, np.float32)
 
     def take(block: Block) -> None:
-        rows, columns = (slice(-start % step, None, step) for start in block.window[:2])
+        corner = block.window.moved(-area.top, -area.left)[:2]
+        rows, columns = (slice(-start % step, None, step) for start in corner)
         part = np.where(block.valid[rows, columns], block.values[:, rows, columns], np.nan)
-        top, left = (-(-start // step) for start in block.window[:2])
+        top, left = (-(-start // step) for start in corner)
         out[:, top : top + part.shape[1], left : left + part.shape[2]] = part
 
-    scene.each(take, what="Drawing", reader=reader)
+    scene.each(take, [cell.overlap(area) for cell in tiles(scene.shape, CELL, area)], "Drawing", reader)
     return out
 
 
