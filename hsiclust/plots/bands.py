@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hsiclust.plots.common import new_figure, plain
+from hsiclust.plots.common import new_figure, plain, spectral_axis, with_gaps
 
 _SPECTRUM, _CHOSEN, _OTHER, _LEFT_OUT = "#0072b2", "#d55e00", "#777777", "#e3e3e3"
 _LABELS_ACROSS = 60
@@ -23,18 +23,17 @@ class Spectrum(NamedTuple):
 
 
 def plot_bands(spectrum: Spectrum, chosen: np.ndarray, votes: np.ndarray | None, title: str) -> Figure:
-    """The spectrum with the `chosen` bands (indices) on it, above the noise and, if there are any, each band's votes."""
-    places = (spectrum.numbers if spectrum.wavelengths is None else spectrum.wavelengths).astype(float)
-    steps = np.diff(np.unique(places))
-    step = float(np.median(steps)) if len(steps) else 1.0
+    """The spectrum with the `chosen` bands (indices) on it, above the noise and any `votes` of each band."""
     heights = [3, 1] if votes is None else [3, 1, 1]
     figure = new_figure(10, 1.5 + sum(heights))
     panels = figure.subplots(len(heights), sharex=True, height_ratios=heights)
+    for panel in panels:
+        places = spectral_axis(panel, spectrum.numbers, spectrum.wavelengths)
+        panel.label_outer()
+    steps = np.diff(np.unique(places))
+    step = float(np.median(steps)) if len(steps) else 1.0
 
-    # Lines break where the file itself has no bands, as across a water absorption.
-    order = np.argsort(places, kind="stable")
-    gaps = np.flatnonzero(np.diff(places[order]) > 4 * step) + 1 if len(places) > 30 else np.zeros(0, int)
-    x, mean, deviation, noise = (np.insert(values[order], gaps, np.nan) for values in (places, *spectrum[2:]))
+    x, (mean, deviation, noise) = with_gaps(places, np.array([spectrum.mean, spectrum.deviation, spectrum.noise]))
     top = panels[0]
     top.plot(x, mean, color=_SPECTRUM, label="mean")
     top.fill_between(x, mean - deviation, mean + deviation, color=_SPECTRUM, alpha=0.2, lw=0, label="± 1 deviation")
@@ -53,7 +52,6 @@ def plot_bands(spectrum: Spectrum, chosen: np.ndarray, votes: np.ndarray | None,
         if left_out:
             panel.broken_barh(left_out, (0, 1), facecolor=_LEFT_OUT, edgecolor=_LEFT_OUT, label="left out", **across)
         panel.vlines(places[chosen], 0, 1, _CHOSEN, alpha=0.3, lw=0.8, **across)
-    panels[-1].set_xlabel("Band" if spectrum.wavelengths is None else "Wavelength (nm)")
     _number_bands(top, places[chosen], spectrum.numbers[chosen], np.ptp(places) / _LABELS_ACROSS)
     top.legend(frameon=False)
     figure.suptitle(plain(title))

@@ -18,18 +18,30 @@ from hsiclust.selection.request import Request
 from hsiclust.selection.statistics import Statistics
 
 FLOOR = 0.02  # of a band's variance, in a scene without noise
-NOISE_COST = 2.0
+NOISE_COST = 3.0
 LIKENESS_COST = 2.0  # for a set whose correlations differ from the whole spectrum's
-CROWDING_COST = 0.5  # for bands nearer each other than even spacing would put them
-SHARPNESS = 16.0  # a band that would lower the criterion by 1 / 16 weighs 1 / e
-_LEAST_WEIGHT = 1e-6
+CROWDING_COST = 0.25  # for bands nearer each other than even spacing would put them
+SHARPNESS = 16.0  # a band that would lower the criterion by 1 / 16 has a merit of 1 / e
+_MOST_DISCOUNT = 30.0  # keeps weights within float32
 _SWEEPS = 6
 
 
 @dataclass(frozen=True)
 class Start:
-    bands: np.ndarray  # (clusters,): indices, the required ones first
-    weights: np.ndarray  # (bands,): 1 for those bands, less for the others
+    """A band to start each cluster on, of which the first `fixed` are required.
+
+    `merits` say how well each band would serve in each one's place: 1 for the band itself, and less by what the
+    criterion would lose.
+    """
+
+    bands: np.ndarray  # (clusters,)
+    merits: np.ndarray  # (clusters, bands), above 0
+    fixed: int = 0
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Each band's weight in k-means: its merit where it would serve best."""
+        return self.merits.max(0).astype(np.float32)
 
 
 class Criterion:
@@ -55,21 +67,18 @@ class Criterion:
 
 
 def informative_start(request: Request) -> Start:
-    """Add the best band until there are enough, then exchange bands while that helps.
-
-    A band's weight falls with what the criterion would lose if it replaced the starting band that it replaces best.
-    """
+    """Add the best band until there are enough, then exchange bands while that helps."""
     criterion = Criterion(request.statistics, request.count)
-    chosen = list(request.required)
+    chosen, fixed = list(request.required), len(request.required)
     while len(chosen) < request.count:
         chosen.append(int(criterion.gains(chosen).argmax()))
+    losses = np.full((request.count, request.band_count), np.inf)
+    losses[range(fixed), request.required] = 0
     for _ in range(_SWEEPS):
-        before, losses = list(chosen), np.full(request.band_count, np.inf)
-        for place in range(len(request.required), request.count):
+        before = list(chosen)
+        for place in range(fixed, request.count):
             gains = criterion.gains(chosen[:place] + chosen[place + 1 :])
-            chosen[place] = int(gains.argmax())
-            losses = np.minimum(losses, gains.max() - gains)
+            chosen[place], losses[place] = int(gains.argmax()), gains.max() - gains
         if chosen == before:
             break
-    losses[chosen] = 0
-    return Start(np.array(chosen), np.maximum(np.exp(-SHARPNESS * losses), _LEAST_WEIGHT).astype(np.float32))
+    return Start(np.array(chosen), np.exp(-np.minimum(SHARPNESS * losses, _MOST_DISCOUNT)), fixed)

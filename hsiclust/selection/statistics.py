@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 from hsiclust.core.axes import leading_axes
-from hsiclust.cube.scene import Block, Scene
+from hsiclust.cube.masks import Block
+from hsiclust.cube.noise import regression_noise
+from hsiclust.cube.scene import Scene
 
 _PIXELS = 24_000
 
@@ -68,9 +70,5 @@ def _noise(covariance: np.ndarray, samples: int) -> np.ndarray:
     Given differences between adjacent pixels, this mistakes neither texture nor a band's own signal for noise. The
     two bands beside each are kept out of its regression: after spectral smoothing or resampling they share its noise.
     """
-    size = len(covariance)
-    ridge = 1e-6 + 0.01 * min(size / samples, 1) ** 2 * np.diag(covariance)  # few samples would fit anything
-    precision = np.eye(size + 2)
-    precision[1:-1, 1:-1] = np.linalg.inv(covariance + np.diag(ridge))
-    trios = np.arange(size)[:, None] + np.arange(3)
-    return np.minimum(np.linalg.inv(precision[trios[:, :, None], trios[:, None, :]])[:, 1, 1], 1)
+    shrinkage = 0.01 * min(len(covariance) / samples, 1) ** 2  # few samples would fit anything
+    return np.minimum(regression_noise(covariance + np.diag(1e-6 + shrinkage * np.diag(covariance)), reach=1) ** 2, 1)

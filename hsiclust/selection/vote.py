@@ -4,26 +4,28 @@ import numpy as np
 
 from hsiclust.core.kmeans import cluster_means, squared_distances
 from hsiclust.selection.request import Choice
+from hsiclust.selection.start import Start
 
 
-def vote(codes: np.ndarray, centres: np.ndarray, weights: np.ndarray, required: tuple[int, ...] = ()) -> Choice:
-    """Each patch names the band nearest each of its centres, and `look_up` counts the votes.
+def vote(codes: np.ndarray, centres: np.ndarray, start: Start) -> Choice:
+    """Each patch names the band nearest each of its centres, a band's squared distance being divided by its merit.
 
     `codes` are `(patches, bands, features)` and `centres` `(patches, clusters, features)`.
     """
-    order = np.argsort(-weights, kind="stable")  # of bands that look the same in a patch, it names the weightiest
-    named = order[squared_distances(centres, codes[:, order]).argmin(-1)]
-    return look_up(named, weights, required)
+    distances = squared_distances(centres, codes)
+    # Distances within rounding of zero are ties, which merit settles.
+    distances += 1e-6 * np.square(codes).sum(-1).mean(-1)[:, None, None] + np.finfo(np.float32).tiny
+    return look_up((distances / start.merits).argmin(-1), start)
 
 
-def look_up(named: np.ndarray, weights: np.ndarray, required: tuple[int, ...] = ()) -> Choice:
+def look_up(named: np.ndarray, start: Start) -> Choice:
     """A different band for each cluster, with the most votes in all, from a table `(patches, clusters)` of bands.
 
-    The weightier band wins a tie. The first clusters go to the `required` bands, whatever their votes.
+    Merit settles a tie. Required bands keep their clusters, whatever their votes.
     """
-    shares = np.array([np.bincount(column, minlength=len(weights)) for column in named.T]) / len(named)
-    scores = shares + 1e-9 * weights
-    scores[range(len(required)), required] += 2 * len(shares)
+    shares = np.array([np.bincount(column, minlength=start.merits.shape[1]) for column in named.T]) / len(named)
+    scores = shares + 1e-9 * start.merits
+    scores[range(start.fixed), start.bands[: start.fixed]] += 2 * len(shares)
     return Choice(assign(scores), shares)
 
 

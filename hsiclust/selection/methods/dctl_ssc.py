@@ -34,4 +34,4 @@ def choose(request: Request, start: Start | None = None, depth: int = 3, rounds:
     labels = lloyd(embedding, embedding[:, start.bands], start.weights).labels
     means, sizes = cluster_means(learned.codes, labels, request.count, start.weights)
     centres = np.where(sizes[..., None] > 0, means, learned.codes[:, start.bands])
-    return vote(learned.codes, centres, start.weights, request.required)
+    return vote(learned.codes, centres, start)

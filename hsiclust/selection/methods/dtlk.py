@@ -26,6 +26,7 @@ def choose(
     start = start or informative_start(request)
     patches = band_patches(request, PATCH_SIZE, STRIDE, max(_ROWS // request.band_count, 64))
     patches = patches.reshape(*patches.shape[:2], -1)
+    patches -= patches.mean(-1, keepdims=True)
     model = DeepTransform(patches, widths)
     codes = model.forward(patches)
     clusters = lloyd(codes, codes[:, start.bands], start.weights, _LLOYD_ROUNDS)
@@ -35,4 +36,4 @@ def choose(
             codes = model.forward(patches)
             clusters = lloyd(codes, codes[:, start.bands], start.weights, _LLOYD_ROUNDS)
             advance(1)
-    return vote(codes, clusters.centres, start.weights, request.required)
+    return vote(codes, clusters.centres, start)
