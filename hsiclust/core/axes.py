@@ -1,4 +1,4 @@
-"""Principal axes, and rows of unit length."""
+"""Principal axes, the thin SVD, and rows of unit length."""
 
 import numpy as np
 
@@ -7,6 +7,15 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Scale along the last axis to unit length. A row of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("...f,...f->...", rows, rows))[..., None]
     return rows / np.where(lengths > 0, lengths, 1)
+
+
+def thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    try:
+        return np.linalg.svd(matrix, full_matrices=False)
+    except np.linalg.LinAlgError:  # Divide and conquer can fail on many equal values, which low-rank codes give.
+        from scipy.linalg import svd
+
+        return svd(matrix, full_matrices=False, lapack_driver="gesvd")
 
 
 def second_moments(samples: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

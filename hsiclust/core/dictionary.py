@@ -5,13 +5,13 @@ from functools import reduce
 
 import numpy as np
 
-from hsiclust.core.axes import principal_axes
+from hsiclust.core.axes import leading_axes, principal_axes, thin_svd
 from hsiclust.core.term import Term, sum_of_squares
 
 
 def update_atoms(samples: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """The orthonormal atoms `(width, features)` that minimise `|X - ZD|^2`, each sample at its weight."""
-    left, _, right = np.linalg.svd((codes.T if weights is None else codes.T * weights) @ samples, full_matrices=False)
+    left, _, right = thin_svd((codes.T if weights is None else codes.T * weights) @ samples)
     return left @ right
 
 
@@ -19,14 +19,20 @@ class DeepDictionary:
     """`|X - Z D3 D2 D1|^2` and a clustering term on the codes Z, for `samples` of shape `(samples, features)`.
 
     Atoms are orthonormal rows, which fixes the scale: left free, D grows until the clustering term fades. Layers
-    start on the principal axes.
+    start on the principal axes. With a `rigidity`, the last layer's atoms also learn `lengths`, whose product stays
+    at one: codes then shrink along directions in which the term's errors exceed that share of the mean square.
 
     A rectifier at zero would discard half of centred data, so each has a bias, `margin` deviations of its layer's
     strongest output. Codes are kept without the bias: they stay above `floors`. A single layer has no rectifier.
     """
 
     def __init__(
-        self, samples: np.ndarray, widths: Sequence[int], weights: np.ndarray | None = None, margin: float = 3.0
+        self,
+        samples: np.ndarray,
+        widths: Sequence[int],
+        weights: np.ndarray | None = None,
+        margin: float = 3.0,
+        rigidity: float | None = None,
     ) -> None:
         self.samples, self.weights = samples, weights
         self.layers: list[np.ndarray] = []
@@ -37,28 +43,43 @@ class DeepDictionary:
             self.layers.append(axes.T.astype(samples.dtype))
             self.floors.append(-margin * float(variances[0]) ** 0.5 if len(widths) > 1 else -np.inf)
             self.codes = np.maximum(self.codes @ self.layers[-1].T, self.floors[-1])
+        self.lengths: float | np.ndarray = 1.0
+        self.penalty = (rigidity or 0) * sum_of_squares(samples, weights) / samples.shape[1]
 
     def forward(self, samples: np.ndarray) -> np.ndarray:
         """The codes of any samples, free of the clustering term."""
         for layer, floor in zip(self.layers, self.floors, strict=True):
             samples = np.maximum(samples @ layer.T, floor)
-        return samples
+        return samples / self.lengths
 
     def update(self, term: Term | None = None) -> None:
         """One round: the codes under the clustering term (2.43, 2.50), then each dictionary (2.38 to 2.40)."""
         target = self.samples @ self._atoms().T
-        self.codes = np.maximum(target if term is None else term.pull(target), self.floors[-1])
-        levels = [self.codes]
+        levels = [np.maximum(target if term is None else term.pull(target, self.lengths**2), self.floors[-1])]
         for layer, floor in zip(self.layers[:0:-1], self.floors[-2::-1], strict=True):
             levels.insert(0, np.maximum(levels[0] @ layer, floor))
         inputs = self.samples
         for level, codes in enumerate(levels):
             self.layers[level] = update_atoms(inputs, codes, self.weights)
             inputs = inputs @ self.layers[level].T
+        self.codes = levels[-1] / self.lengths
+        if self.penalty and term is not None:
+            self._update_lengths(term)
 
     def objective(self, term: Term | None = None) -> float:
-        error = sum_of_squares(self.samples - self.codes @ self._atoms(), self.weights)
-        return error + (0 if term is None else term.cost(self.codes))
+        error = sum_of_squares(self.samples - (self.codes * self.lengths) @ self._atoms(), self.weights)
+        strain = self.penalty * float(np.sum(np.ones(self.codes.shape[1]) / self.lengths**2))
+        return error + strain + (0 if term is None else term.cost(self.codes))
+
+    def _update_lengths(self, term: Term) -> None:
+        """Keep the reconstruction, and choose the last layer's axes and lengths that cost least."""
+        scaled = self.codes * self.lengths
+        errors = term.errors(scaled)
+        spreads, axes = leading_axes(errors.T @ errors)
+        squares = spreads + self.penalty
+        self.lengths = np.sqrt(squares / np.exp(np.log(squares).mean()))
+        self.layers[-1] = axes.T @ self.layers[-1]
+        self.codes = scaled @ axes / self.lengths
 
     def _atoms(self) -> np.ndarray:
         return reduce(np.matmul, self.layers[::-1])

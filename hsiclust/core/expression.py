@@ -61,19 +61,22 @@ class SelfExpression:
         return replace(self, coefficients=solved.reshape(self.index.shape))
 
     def cost(self, codes: np.ndarray) -> float:
-        errors = codes - (self.sparse() @ codes.reshape(-1, codes.shape[-1])).reshape(codes.shape)
         sizes = np.abs(self.coefficients)
         penalties = self._weights() * ((self.l1 + self.ridge[..., None] * sizes) * sizes).sum(-1)
-        return self.mu * (sum_of_squares(errors, self.weights) + float(penalties.sum()))
+        return sum_of_squares(self.errors(codes)) + self.mu * float(penalties.sum())
 
-    def pull(self, target: np.ndarray) -> np.ndarray:
-        """Solve `(W + mu (I - C)' W (I - C)) Z = W target`."""
+    def errors(self, codes: np.ndarray) -> np.ndarray:
+        expressed = (self.sparse() @ codes.reshape(-1, codes.shape[-1])).reshape(codes.shape)
+        return np.sqrt(self.mu * self._weights())[..., None] * (codes - expressed)
+
+    def pull(self, target: np.ndarray, stiffness: float | np.ndarray = 1.0) -> np.ndarray:
+        """Solve `W (Z - target) stiffness + mu (I - C)' W (I - C) Z = 0`."""
         weights = self._weights()[..., None]
-        if target.shape[-2] > _DENSE_SAMPLES:
-            rows = target.reshape(-1, target.shape[-1])
-            return self._pull_sparse(rows, weights.reshape(-1, 1)).reshape(target.shape).astype(target.dtype)
+        if target.shape[-2] > _DENSE_SAMPLES or np.ndim(stiffness):
+            pulled = self._pull_sparse(target.reshape(-1, target.shape[-1]), weights.reshape(-1, 1), stiffness)
+            return pulled.reshape(target.shape).astype(target.dtype)
         identity = np.eye(target.shape[-2])
-        rest = np.sqrt(self.mu * weights) * (identity - self.dense())
+        rest = np.sqrt(self.mu / stiffness * weights) * (identity - self.dense())
         return np.linalg.solve(rest.mT @ rest + weights * identity, weights * target).astype(target.dtype)
 
     def dense(self) -> np.ndarray:
@@ -99,7 +102,7 @@ class SelfExpression:
         rows = np.arange(self.ridge.size)[:, None]
         return self.index.reshape(len(rows), -1) + rows - rows % self.index.shape[-2]
 
-    def _pull_sparse(self, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _pull_sparse(self, target: np.ndarray, weights: np.ndarray, stiffness: float | np.ndarray) -> np.ndarray:
         from scipy.sparse import diags_array, eye_array
         from scipy.sparse.linalg import LinearOperator, cg
 
@@ -107,9 +110,11 @@ class SelfExpression:
         roots = np.sqrt(weights)
         rest = diags_array(self.mu**0.5 * roots[:, 0]) @ (eye_array(len(target)) - self.sparse())
         rest = rest @ diags_array(1 / roots[:, 0])
-        system = LinearOperator(
-            (target.size,) * 2, lambda flat: flat + (rest.T @ (rest @ flat.reshape(target.shape))).ravel(), dtype=float
-        )
+
+        def apply(flat: np.ndarray) -> np.ndarray:
+            return flat + (rest.T @ (rest @ flat.reshape(target.shape)) / stiffness).ravel()
+
+        system = LinearOperator((target.size,) * 2, apply, dtype=float)
         return cg(system, (roots * target).ravel(), rtol=1e-5)[0].reshape(target.shape) / roots
 
 
@@ -120,16 +125,25 @@ def subspace_expression(
     ridge: float = 0.001,
     mu: float = 1.0,
     weights: np.ndarray | None = None,
+    local: bool = False,
 ) -> SelfExpression:
     """Signed coefficients, as in sparse subspace clustering, over the candidates nearest in angle.
 
     For samples of equal length, `l1` is a share of the penalty that would leave a sample no coefficient at all.
-    `ridge` is in units of the sample's squared length.
+    `ridge` is in units of the sample's squared length. With `local`, both are measured by the candidates' distances
+    from the sample's line, as in `local_expression`, so that near candidates are preferred.
     """
     index, sines = neighbours(samples, candidates, by_angle=True)
     squares = np.square(samples, dtype=np.float64).sum(-1)
-    penalties = 2 * l1 * squares[..., None] * np.sqrt(1 - sines.min(-1, keepdims=True)) * np.ones(index.shape)
-    return SelfExpression(index, np.zeros(index.shape), penalties, ridge * squares, False, mu, weights).refit(samples)
+    if local:
+        costs = squares[..., None] * (sines + 1e-6)  # the floor shares a coefficient among samples on one line
+        sizes = costs.mean(-1)
+    else:
+        costs, sizes = (
+            2 * squares[..., None] * np.sqrt(1 - sines.min(-1, keepdims=True)) * np.ones(index.shape),
+            squares,
+        )
+    return SelfExpression(index, np.zeros(index.shape), l1 * costs, ridge * sizes, False, mu, weights).refit(samples)
 
 
 def local_expression(

@@ -117,11 +117,15 @@ class KMeansTerm:
         return cluster_means(codes, self.labels, self.count, self.weights)[0]
 
     def cost(self, codes: np.ndarray) -> float:
-        return self.mu * sum_of_squares(codes - take_rows(self.centres(codes), self.labels), self.weights)
+        return sum_of_squares(self.errors(codes))
 
-    def pull(self, target: np.ndarray) -> np.ndarray:
+    def errors(self, codes: np.ndarray) -> np.ndarray:
+        scales = np.sqrt(self.mu if self.weights is None else self.mu * self.weights[..., None])
+        return scales * (codes - take_rows(self.centres(codes), self.labels))
+
+    def pull(self, target: np.ndarray, stiffness: float | np.ndarray = 1.0) -> np.ndarray:
         """P is a projector, so `(I + mu (I - P))^-1` is `(I + mu P) / (1 + mu)`."""
-        return (target + self.mu * take_rows(self.centres(target), self.labels)) / (1 + self.mu)
+        return (stiffness * target + self.mu * take_rows(self.centres(target), self.labels)) / (stiffness + self.mu)
 
     def refit(self, codes: np.ndarray, rounds: int = 10) -> Self:
         """Lloyd's iterations from the present clusters. Give it codes from before `pull`, which freezes them."""

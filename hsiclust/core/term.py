@@ -11,8 +11,14 @@ class Term(Protocol):
     def cost(self, codes: np.ndarray) -> float:
         """The term's value, its weight `mu` included."""
 
-    def pull(self, target: np.ndarray) -> np.ndarray:
-        """The codes that minimise `|codes - target|^2 + cost(codes)`, each sample at its weight."""
+    def errors(self, codes: np.ndarray) -> np.ndarray:
+        """What the term leaves unexplained, weighted so that its squares sum to the part of `cost` that codes move."""
+
+    def pull(self, target: np.ndarray, stiffness: float | np.ndarray = 1.0) -> np.ndarray:
+        """The codes that minimise `stiffness |codes - target|^2 + cost(codes)`, each sample at its weight.
+
+        `stiffness` is one number, or one for each feature.
+        """
 
     def refit(self, codes: np.ndarray) -> Self:
         """The term with its own unknowns (labels, coefficients) updated for these codes."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hsiclust.core.axes import principal_axes
+from hsiclust.core.axes import principal_axes, thin_svd
 from hsiclust.core.term import Term, sum_of_squares
 
 
@@ -23,7 +23,7 @@ def update_transform(samples: np.ndarray, codes: np.ndarray, penalty: float) -> 
     `log det(T (X'X + penalty I) T') / 2` in its place, which also keeps T on the directions that hold the data.
     """
     whitener = np.linalg.inv(np.linalg.cholesky(_ridged_gram(samples, penalty)))
-    left, values, right = np.linalg.svd(codes.T @ samples @ whitener.T, full_matrices=False)
+    left, values, right = thin_svd(codes.T @ samples @ whitener.T)
     return (left * (0.5 * (values + np.sqrt(values**2 + 2 * penalty))) @ right @ whitener).astype(samples.dtype)
 
 
