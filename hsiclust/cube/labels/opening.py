@@ -19,7 +19,7 @@ from hsiclust.errors import HsiclustError
 log = logging.getLogger(__name__)
 
 LabelsLike = str | PathLike[str] | xr.DataArray | ArrayLike
-VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".zip")
+VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".zip")
 MOST_PIXELS = 2_000_000_000
 
 

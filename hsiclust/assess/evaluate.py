@@ -1,0 +1,199 @@
+"""Score a map against reference labels."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from hsiclust.assess.accuracy import TRAINING_DATA, Accuracy, Matching
+from hsiclust.assess.pictures import colours_of
+from hsiclust.assess.scoring import score
+from hsiclust.assess.tally import Preview, Tally, tally_map
+from hsiclust.core import metrics
+from hsiclust.cube.grid import Grid
+from hsiclust.cube.labels.class_map import ClassMapLike, recode
+from hsiclust.cube.labels.classes import LabelClass, check_joinable, listing, lookup_table
+from hsiclust.cube.labels.layer import Layer
+from hsiclust.cube.labels.opening import LabelsLike, place_layer, read_layer
+from hsiclust.cube.labels.pixels import LabelledPixels, classes_of, count_values, strips
+from hsiclust.cube.labels.training import layer_record, training_labels
+from hsiclust.errors import HsiclustError
+from hsiclust.mapping.result import LabelMap
+from hsiclust.version import __version__
+
+log = logging.getLogger(__name__)
+_MATCHINGS: dict[bool | str, Matching] = {True: "one-to-one", False: "none", "majority": "majority"}
+
+
+def evaluate(
+    map: LabelMap | LabelsLike,
+    reference: LabelsLike,
+    match: bool | Literal["majority"] | None = None,
+    field: str | None = None,
+    class_map: ClassMapLike | None = None,
+) -> Accuracy:
+    """Score a map (a result, a file or an array) against a reference (a raster or vector file, or an array).
+
+    `match=True` pairs clusters with classes one to one, `"majority"` gives each cluster its commonest class, and
+    `False` compares classes as they are. A map made by hsiclust knows whether it is a clustering. `field` and
+    `class_map` are those of `open_labels`. Pixels that the map was trained on are left out, unless there are no others.
+
+    >>> evaluate([[2, 2, 1, 1]], [[1, 1, 1, 2]], match=True).oa
+    0.75
+    """
+    if match is not None and match not in _MATCHINGS:
+        raise HsiclustError(f'match must be True, False or "majority", not {match!r}.')
+    stored = _read_map(map)
+    if match is None:
+        match = {"clustering": True, "classification": False}.get((stored.record or {}).get("kind", ""))
+    known = read_layer(reference, stored.grid, field, "the reference")
+    known, mapped = (*recode([known], class_map), stored) if match else recode([known, stored], class_map)
+    truth, labels = place_layer(known), place_layer(mapped)
+
+    training, as_reference = training_labels(stored.record, stored.grid, stored.name), None
+    if not match:
+        _check_classes(mapped, known)
+        as_reference = _training_as_reference(stored, mapped, known)
+    tally, preview = tally_map(truth.values, labels.values, training, as_reference)
+    on_data = tally.take(tally.found > 0)
+    if not on_data.total:
+        raise HsiclustError(
+            f"{known.name} does not overlap the data of {mapped.name}: the map is 0 at every labelled pixel. Check "
+            "that they are of the same place."
+        )
+    if match is None and not any(entry.name for entry in mapped.kept):
+        _check_matching_changes_nothing(on_data, mapped.name)
+    validation, notes = _scheme(on_data)
+    matching = _MATCHINGS[match or False]
+    accuracy = score(tally, preview, truth, labels, known.kept, mapped.kept, matching, validation, notes)
+    files = (*mapped.files, *known.files)
+    accuracy = replace(accuracy, title=f"{mapped.name} against {known.name}", files=files)
+    accuracy = replace(accuracy, notes=(*accuracy.notes, *_cautions(accuracy, mapped, known, labels)))
+    if matching == "majority":
+        return replace(accuracy, classified=_classified(accuracy, labels, truth, known.kept, mapped.grid))
+    return accuracy
+
+
+def evaluate_pixels(
+    pixels: LabelledPixels,
+    found: ArrayLike,
+    validation: str,
+    layer: xr.DataArray,
+    labels: xr.DataArray | None = None,
+    notes: Iterable[str] = (),
+) -> Accuracy:
+    """Score held-out predictions, `found`, for some pixels of a layer from `open_labels`. `labels` is only drawn."""
+    predicted, trained = np.asarray(found, np.uint16), np.zeros(len(pixels), bool)
+    preview = Preview(layer.shape)
+    preview.add(pixels, predicted, trained)
+    colours = {} if labels is None else labels.attrs.get("colours", {})
+    classes = [replace(entry, colour=entry.colour or colours.get(entry.value)) for entry in classes_of(layer)]
+    tally = Tally.of_pixels(pixels, predicted, trained)
+    accuracy = score(tally, preview, layer, labels, classes, classes, "none", validation, notes)
+    return replace(accuracy, title=f"Classification from {layer.attrs.get('source', 'the labels')}")
+
+
+def _read_map(source: LabelMap | LabelsLike) -> Layer:
+    if not isinstance(source, LabelMap):
+        return read_layer(source, None, None, "the map")
+    return replace(read_layer(source.labels, None, None, "the map"), files=tuple(Path(file) for file in source.files))
+
+
+def _check_classes(mapped: Layer, known: Layer) -> None:
+    try:
+        check_joinable(mapped.kept, known.kept, mapped.name, known.name)
+    except HsiclustError as error:
+        if (mapped.record or {}).get("kind") == "classification":
+            raise
+        raise HsiclustError(f"{error} If the map is a clustering, give --match or --majority instead.") from None
+
+
+def _training_as_reference(stored: Layer, mapped: Layer, known: Layer) -> np.ndarray | None:
+    """Where georeferencing says which ground was trained on, the classes need not."""
+    if stored.grid.crs:
+        return None
+    values = {entry.key: entry.value for entry in known.kept}
+    return lookup_table(
+        {old.value: values.get(new.key, 0) for old, new in zip(stored.classes, mapped.classes, strict=True)}
+    )
+
+
+def _check_matching_changes_nothing(tally: Tally, name: str) -> None:
+    """Of another tool's map, we need to know whether it is a clustering only if that would change the result."""
+    (truth, rows), (found, columns) = (np.unique(side, return_inverse=True) for side in (tally.truth, tally.found))
+    matched = metrics.matched_accuracy(metrics.count_pairs(rows, columns, (len(truth), len(found)), tally.counts))
+    if matched > tally.take(tally.truth == tally.found).total / tally.total:
+        raise HsiclustError(
+            f"{name} does not record what its numbers are. Give --match (match=True in Python) if they are clusters, "
+            "or --no-match (match=False) if they are the reference's classes."
+        )
+
+
+def _scheme(tally: Tally) -> tuple[str, list[str]]:
+    if tally.trained.all():
+        note = (
+            "The reference is the map's own training data. These figures tell how well it fits them, and overstate "
+            "its accuracy: score it on labels that it has not seen."
+        )
+        log.warning(note)
+        return TRAINING_DATA, [note]
+    if not tally.trained.any():
+        return "reference labels", []
+    note = f"The reference overlaps the map's training data: {tally.take(tally.trained).total:,} pixels are left out."
+    if near := tally.take(~tally.trained & np.isin(tally.groups, tally.groups[tally.trained])).total:
+        note += f" Of those scored, {near:,} share a patch with training pixels, so expect less on new ground."
+    return "reference labels less training pixels", [note]
+
+
+def _cautions(accuracy: Accuracy, mapped: Layer, known: Layer, labels: xr.DataArray) -> Iterable[str]:
+    lost = accuracy.unscored
+    reasons = {"outside": "lie outside the map", "no_data": "fall on no data", "contested": "overlap another class"}
+    if parts := [f"{lost[reason]:,} {words}" for reason, words in reasons.items() if lost[reason]]:
+        yield f"Of {accuracy.n + sum(lost.values()):,} labels, {', '.join(parts)}: these are not scored."
+    if accuracy.matching == "none":
+        ours, theirs = ({entry.key for entry in layer.kept} for layer in (mapped, known))
+        if ours - theirs and theirs - ours:
+            yield (
+                f"Only the map has {listing(e for e in mapped.kept if e.key not in theirs)}; only the reference has "
+                f"{listing(e for e in known.kept if e.key not in ours)}. If some are the same, say so with --class-map."
+            )
+        return
+    spare = [entry.value for entry in mapped.kept if entry.value not in accuracy.clusters]
+    if accuracy.matching == "majority":
+        yield "The clusters took their classes from these same labels, which flatters many small clusters."
+        if spare:
+            sizes = count_values(labels.values)
+            share = sizes[spare].sum() / sizes[1:].sum()
+            yield f"Clusters without a label ({listing(spare)}) get no class. They cover {share:.1%} of the map."
+    elif accuracy.confusion.shape[1] > len(accuracy.per_class):
+        yield f"Clusters left without a class ({listing(spare)}) count as errors. --majority lets clusters share one."
+
+
+def _classified(
+    accuracy: Accuracy, labels: xr.DataArray, truth: xr.DataArray, classes: Sequence[LabelClass], grid: Grid
+) -> xr.DataArray:
+    """The clusters as classes. The reference has thereby become the map's training data."""
+    table = lookup_table(dict(accuracy.clusters))
+    values = np.zeros(labels.shape, table.dtype)
+    for rows in strips(labels.shape):
+        values[rows] = table[labels.values[rows]]
+    made = {key: entry for key, entry in labels.attrs.get("record", {}).items() if key != "model"}
+    record = made | {
+        "kind": "classification",
+        "version": __version__,
+        "method": f"{made.get('method', 'clusters')}, then majority",
+        "clusters": {str(cluster): value for cluster, value in accuracy.clusters.items()},
+        "training": layer_record(truth.values, grid),
+    }
+    given = [pair for pair in zip(classes, colours_of(classes), strict=True) if pair[0].value in table]
+    attrs = {
+        "names": {entry.value: entry.title for entry, _ in given},
+        "colours": {entry.value: colour for entry, colour in given},
+        "record": record,
+    }
+    return xr.DataArray(values, labels.coords, labels.dims, "labels", attrs)
