@@ -5,7 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from hsiclust.mapping.model import storable
 
+
+@storable
 @dataclass(frozen=True)
 class Projection:
     axes: np.ndarray  # (band, f) float32

@@ -1,0 +1,112 @@
+"""`hsiclust cluster`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hsiclust.cli import options
+from hsiclust.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from hsiclust.mapping.result import LabelMap
+
+
+def _count(context: click.Context, option: click.Parameter, text: str) -> int | str:
+    return "auto" if text.strip().lower() == "auto" else click.IntRange(2).convert(text, option, context)
+
+
+@click.command()
+@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=options.INPUT)
+@click.option("-k", required=True, callback=_count, metavar="N|auto", help="The number of clusters, up to 500.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.FILE_OR_FOLDER,
+    required=True,
+    metavar="FILE|FOLDER",
+    help="The map (.tif), or a folder for a SCENE_map.tif of each scene.",
+)
+@click.option("--method", type=click.Choice(["ddl-ssc", "ddl-kmeans", "kmeans"]), default="ddl-ssc", show_default=True)
+@click.option(
+    "--spatial-scale",
+    type=click.IntRange(1, 129),
+    metavar="PIXELS",
+    help="Average over this width, up to edges: 1 for spectra alone.  [default: from the scene]",
+)
+@click.option("--patch", type=click.Choice([3, 5, 7]), help="Use the thesis's patch features instead.")
+@click.option("--layers", type=click.IntRange(1, 4), default=3, show_default=True, metavar="N", help="Dictionaries.")
+@click.option("--joint/--piecemeal", default=True, help="Train dictionaries with the clustering term, or before it.")
+@options.plot
+@click.option(
+    "--spectra",
+    type=options.OutputPath(".csv"),
+    metavar="FILE",
+    help="Write each cluster's size and mean spectrum as .csv.",
+)
+@options.margin
+@options.save_model
+@options.scene_options
+@options.seed
+@options.overwrite
+@options.scheduler
+@options.common
+def cluster(
+    scenes: tuple[Path, ...],
+    output: Path,
+    plot: Path | None,
+    spectra: Path | None,
+    margin: Path | None,
+    save_model: Path | None,
+    opener: options.Opener,
+    overwrite: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Map scenes into clusters of like material, without labels.
+
+    Several scenes are fitted as one, so a label means the same in all of their maps. Their --plot, --spectra and
+    --margin are then written once a scene, with SCENE_ before the file's name.
+    """
+    from hsiclust.mapping import clustering
+    from hsiclust.mapping.campaign import map_paths
+
+    if settings["patch"] and settings["spatial_scale"]:
+        raise click.UsageError("--patch takes the place of --spatial-scale. Give only one of the two.")
+    outputs = map_paths(scenes, output)
+    plots, tables, margins = (_for_each(scenes, path) for path in (plot, spectra, margin))
+    options.check_outputs(outputs)
+    results = clustering.cluster([opener(scene) for scene in scenes], **settings)
+    for result, map_path, figure, table, layer in zip(results, outputs, plots, tables, margins, strict=True):
+        result.write(map_path, overwrite)
+        if layer:
+            result.write_margin(layer, overwrite)
+        if table:
+            result.write_spectra(table, overwrite)
+        if figure:
+            options.save_figure(result.plot(), figure, overwrite)
+    if save_model:
+        results[0].model.save(save_model, overwrite)
+    _report(results, scenes, outputs, output, as_json)
+
+
+def _for_each(scenes: tuple[Path, ...], path: Path | None) -> list[Path | None]:
+    if path is None or len(scenes) == 1:
+        return [path] * len(scenes)
+    return [path.with_name(f"{scene.stem}_{path.name}") for scene in scenes]
+
+
+def _report(results: list["LabelMap"], scenes: tuple[Path, ...], maps: list[Path], output: Path, as_json: bool) -> None:
+    record = results[0].model.record
+    each = [list(result.sizes.values()) for result in results]
+    sizes, settings = [sum(counts) for counts in zip(*each, strict=True)], record["settings"]
+    if as_json:
+        rows = [{"scene": s, "output": m, "sizes": own} for s, m, own in zip(scenes, maps, each, strict=True)]
+        summary = {"sizes": sizes, "output": maps[0] if len(maps) == 1 else output, "method": record["method"]}
+        print_json(settings | summary | {"evidence": record["evidence"], "scenes": rows})
+        return
+    print_table(
+        ["cluster", "pixels", "share"], ([n, size, f"{size / sum(sizes):.1%}"] for n, size in enumerate(sizes, 1))
+    )
+    scale = settings["spatial_scale"]
+    click.echo(f"\nSpatial scale: {f'{scale} pixels' if scale > 1 else '1 pixel (spectra alone)'}")

@@ -1,0 +1,130 @@
+"""DDL-SSC on several draws of landmarks, and the partition of the anchors that the draws agree on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hsiclust.core.cut import Spectrum, spectrum
+from hsiclust.core.dictionary import DeepDictionary
+from hsiclust.core.expression import local_expression
+from hsiclust.core.kmeans import KMeansTerm, cluster_means, kmeans, lloyd, squared_distances
+from hsiclust.cube.parallel import run_all
+from hsiclust.mapping.clustering.anchors import Anchors
+from hsiclust.mapping.clustering.sample import draw
+from hsiclust.mapping.clustering.settings import Settings
+
+MEMBERS = 8
+LANDMARKS = 256
+ANCHORS_EACH = 6  # for each landmark
+CANDIDATES = 10  # that may express a landmark
+ROUNDS = 2
+MU = 5.0
+RIGIDITY = None
+UNTOUCHED = 0.1  # the weight of a link between landmarks that never touch; the mean link's contacts add 1
+WIDTH = 0.7  # of the wide kernel, as a share of the variance that falls to one cluster
+CONTINUUM = 0.025  # the cost of a cut at which the wide kernel weighs as much as the graph
+STARTS = 10
+MASS = 1.0
+
+
+def landmark_count(count: int) -> int:
+    return max(LANDMARKS, 2 * count)
+
+
+def partition(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
+    """Each anchor's cluster."""
+    if len(anchors.sizes) == count:
+        return np.arange(count)
+    if settings.method == "kmeans":
+        embedding = anchors.centres
+    elif settings.method == "ddl-kmeans":
+        embedding = _kmeans_codes(anchors, count, settings, random)
+    else:
+        embedding = np.hstack(
+            run_all(lambda member: member.embedding(count), members(anchors, count, settings, random))
+        )
+    runs = run_all(lambda own: kmeans(embedding, count, own, anchors.sizes, 1, 30), random.spawn(STARTS))
+    return min(runs, key=lambda run: float(run.inertia)).labels
+
+
+def members(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> list["Member"]:
+    size = int(np.clip(512 // count, 2, MEMBERS))  # the joined embeddings stay narrow
+    return run_all(lambda own: Member.fit(anchors, landmark_count(count), settings, own), random.spawn(size))
+
+
+@dataclass(frozen=True)
+class Member:
+    """DDL-SSC on one draw of landmarks, each a group of anchors."""
+
+    owners: np.ndarray  # (anchor,): its landmark
+    graph: np.ndarray  # (landmark, landmark), summing to 1
+    distances: np.ndarray  # likewise, squared, in codes of unit variance
+    masses: np.ndarray  # likewise
+
+    @classmethod
+    def fit(cls, anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> Self:
+        starts = anchors.centres[draw(len(anchors.sizes), count, random)]
+        used, owners = np.unique(lloyd(anchors.centres, starts, anchors.sizes, 2).labels, return_inverse=True)
+        landmarks, sizes = cluster_means(anchors.centres, owners, len(used), anchors.sizes)
+        weights = sizes / sizes.mean()
+
+        model = _dictionary(landmarks, weights, settings)
+        term = local_expression(model.codes, CANDIDATES, mu=MU, weights=weights)
+        for _ in range(ROUNDS):
+            model.update(term if settings.joint else None)
+            term = term.refit(model.codes)
+
+        coefficients, masses = np.float32(term.dense()), np.outer(weights, weights) ** MASS
+        graph = (coefficients + coefficients.T) * masses
+        graph *= _support(anchors.contacts, owners, graph > 0)
+        codes = _standardised(model.codes, weights)
+        return cls(owners, graph / graph.sum(), squared_distances(codes, codes), masses)
+
+    def spectrum(self, count: int) -> Spectrum:
+        return spectrum(self.graph + np.float32(1e-6) * self.masses / self.masses.sum(), count)
+
+    def embedding(self, count: int) -> np.ndarray:
+        """The anchors in the normalised cut's embedding.
+
+        Where the graph has real gaps, it decides alone. Through a continuum its cut would only make clusters equal
+        in size, so there a wide kernel joins it and keeps them compact.
+        """
+        share = min(float(self.spectrum(count).costs[-1]) / CONTINUUM, 1) ** 2
+        kernel = np.exp(-np.minimum(self.distances * (count / WIDTH), 30)) * self.masses
+        return spectrum(self.graph + (share + 1e-4) * kernel / kernel.sum(), count).embedding[self.owners]
+
+
+def _support(contacts: np.ndarray, owners: np.ndarray, linked: np.ndarray) -> np.ndarray | float:
+    """A link counts for more where its landmarks' pixels touch, as the shades of one material do."""
+    order = np.argsort(owners, kind="stable")
+    starts = np.searchsorted(owners[order], np.arange(len(linked)))
+    for _ in range(2):
+        contacts = np.add.reduceat(contacts[order], starts).T
+    usual = contacts[linked].mean()
+    return UNTOUCHED + contacts / usual if usual else 1.0
+
+
+def _kmeans_codes(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
+    """DDLK's codes of the anchors."""
+    weights = anchors.sizes / anchors.sizes.mean()
+    model = _dictionary(anchors.centres, weights, settings)
+    term = KMeansTerm(kmeans(model.codes, count, random, weights, 3).labels, count, 1.0, weights)
+    for _ in range(ROUNDS):
+        model.update(term if settings.joint else None)
+        term = term.refit(model.forward(model.samples))
+    return model.forward(model.samples)
+
+
+def _dictionary(rows: np.ndarray, weights: np.ndarray, settings: Settings) -> DeepDictionary:
+    """Patch features are redundant, and halve at each layer as in the thesis. The default ones narrow gently."""
+    narrowing = 0.5 if settings.patch else 0.9
+    widths = [
+        max(round(rows.shape[1] * narrowing**layer), min(rows.shape[1], 4)) for layer in range(1, settings.layers + 1)
+    ]
+    return DeepDictionary(_standardised(rows, weights), widths, weights, rigidity=RIGIDITY)
+
+
+def _standardised(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    centred = rows - np.average(rows, 0, weights)
+    return np.float32(centred / np.sqrt(np.average(np.square(centred).sum(1), weights=weights)))
