@@ -1,5 +1,6 @@
 """`hsiclust select-bands`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -53,12 +54,13 @@ def select_bands(
         options.save_figure(selection.plot(), plot, overwrite)
     if as_json:
         return print_json(selection.to_dict() | {"output": output})
-    columns = {
+    columns: dict[str, Sequence[object] | None] = {
         "band": selection.bands,
         "wavelength (nm)": selection.wavelengths and [f"{centre:.1f}" for centre in selection.wavelengths],
         "votes": selection.votes and [f"{share:.0%}" for share in selection.votes],
         "stands for": [f"{first}-{last}" if first < last else first for first, last in selection.ranges],
         "runners-up": [", ".join(map(str, rivals)) or None for rivals in selection.runners_up],
+        "required": selection.required and ["yes" if band in selection.required else "" for band in selection.bands],
     }
     shown = {title: cells for title, cells in columns.items() if cells}
     print_table(list(shown), zip(*shown.values(), strict=True))

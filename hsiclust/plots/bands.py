@@ -40,7 +40,9 @@ def plot_bands(spectrum: Spectrum, chosen: np.ndarray, votes: np.ndarray | None,
     top.plot(places[chosen], spectrum.mean[chosen], "o", color=_CHOSEN, markersize=5, label="chosen")
     top.set_ylabel("Value")
     panels[1].semilogy(x, 100 * noise / deviation, color=_OTHER)
-    panels[1].set_ylabel("Noise, % of\ndeviation")
+    panels[1].set_yticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
+    panels[1].set(ylabel="Noise, % of\ndeviation", ylim=(0.09, 110))
+    panels[1].minorticks_off()
     if votes is not None:
         colours = np.where(np.isin(np.arange(len(places)), chosen), _CHOSEN, _OTHER)
         panels[2].vlines(places, 0, 100 * np.nan_to_num(votes), colours, lw=2)

@@ -87,12 +87,13 @@ class Selection:
 
     @property
     def runners_up(self) -> list[list[int]]:
-        """Up to three substitutes, best first: by votes, or without a vote, the most alike in the band's range."""
-        shares, found = self.choice.shares, []
+        """Up to three substitutes for each, best first: those with votes, then the most alike in its range."""
+        found = []
         for place, band, run in zip(self._order, self._indices, self._runs, strict=True):
-            merit = self.statistics.correlation[band] if shares is None else shares[place]
-            rivals = np.setdiff1d(run if shares is None else np.flatnonzero(merit), self._indices)
-            best = rivals[np.argsort(-merit[rivals], kind="stable")[:RUNNERS_UP]]
+            alike = self.statistics.correlation[band]
+            votes = np.zeros_like(alike) if self.choice.shares is None else self.choice.shares[place]
+            rivals = np.setdiff1d(np.r_[run, np.flatnonzero(votes)], self._indices)
+            best = rivals[np.lexsort((-alike[rivals], -votes[rivals]))[:RUNNERS_UP]]
             found.append(self.scene.bands.numbers[best].tolist())
         return found
 

@@ -23,7 +23,7 @@ LIKENESS_COST = 2.0  # for a set whose correlations differ from the whole spectr
 CROWDING_COST = 0.25  # for bands nearer each other than even spacing would put them
 SHARPNESS = 16.0  # a band that would lower the criterion by 1 / 16 has a merit of 1 / e
 _MOST_DISCOUNT = 30.0  # keeps weights within float32
-_SWEEPS = 6
+_PASSES = 12
 
 
 @dataclass(frozen=True)
@@ -41,44 +41,58 @@ class Start:
     @property
     def weights(self) -> np.ndarray:
         """Each band's weight in k-means: its merit where it would serve best."""
-        return self.merits.max(0).astype(np.float32)
+        return self.merits.max(0)
 
 
 class Criterion:
-    """The module's criterion, as the gain from adding one band to a set."""
+    """The module's criterion for a set of bands that changes one band at a time. It starts empty."""
 
     def __init__(self, statistics: Statistics, count: int) -> None:
         noise, likeness = statistics.noise, statistics.correlation**2
         places = np.arange(len(noise))
         floor = FLOOR + 2 * float(np.median(noise))
-        self.covariance = statistics.correlation + floor * np.eye(len(noise))
+        self.chosen = np.zeros(len(noise), bool)
+        self.swept = statistics.correlation + floor * np.eye(len(noise))
         typical = np.average(likeness, axis=1, weights=np.exp(-10 * noise))
         self.alone = 2 * LIKENESS_COST * typical - NOISE_COST * noise / floor
         crowding = np.exp(-2 * np.abs(places[:, None] - places) * count / len(noise))
         self.together = 2 * (LIKENESS_COST * likeness / count + CROWDING_COST * crowding)
 
-    def gains(self, chosen: list[int]) -> np.ndarray:
-        """What each band would add to `chosen`: minus infinity for those already in it."""
-        rows = self.covariance[chosen]
-        unexplained = np.diag(self.covariance) - (rows * (np.linalg.inv(rows[:, chosen]) @ rows)).sum(0)
-        gains = np.log(np.maximum(unexplained, 1e-12)) + self.alone - self.together[chosen].sum(0)
-        gains[chosen] = -np.inf
-        return gains
+    def toggle(self, band: int) -> None:
+        """Add or remove a band, by the sweep operator: the diagonal keeps what the set leaves of each other band."""
+        row, pivot = self.swept[band].copy(), self.swept[band, band]
+        self.swept -= np.outer(row, row / pivot)
+        self.swept[band] = self.swept[:, band] = row / abs(pivot)
+        self.swept[band, band] = -1 / pivot
+        self.chosen[band] ^= True
+
+    def gains(self, without: int | None = None) -> np.ndarray:
+        """What each band would add to the set, or to the set without one of its bands. Minus infinity for its own."""
+        unexplained, kept = self.swept.diagonal(), self.chosen.copy()
+        if without is not None:
+            pivot, kept[without] = unexplained[without], False
+            unexplained = unexplained - self.swept[without] ** 2 / pivot
+            unexplained[without] = -1 / pivot
+        return np.where(kept, -np.inf, np.log(np.where(kept, 1, unexplained)) + self.alone - kept @ self.together)
 
 
 def informative_start(request: Request) -> Start:
     """Add the best band until there are enough, then exchange bands while that helps."""
-    criterion = Criterion(request.statistics, request.count)
-    chosen, fixed = list(request.required), len(request.required)
-    while len(chosen) < request.count:
-        chosen.append(int(criterion.gains(chosen).argmax()))
-    losses = np.full((request.count, request.band_count), np.inf)
+    criterion, fixed = Criterion(request.statistics, request.count), len(request.required)
+    bands = np.zeros(request.count, int)
+    for place in range(request.count):
+        bands[place] = request.required[place] if place < fixed else criterion.gains().argmax()
+        criterion.toggle(bands[place])
+    losses = np.full((request.count, request.band_count), np.inf, np.float32)
     losses[range(fixed), request.required] = 0
-    for _ in range(_SWEEPS):
-        before = list(chosen)
+    for _ in range(_PASSES):
+        before = bands.copy()
         for place in range(fixed, request.count):
-            gains = criterion.gains(chosen[:place] + chosen[place + 1 :])
-            chosen[place], losses[place] = int(gains.argmax()), gains.max() - gains
-        if chosen == before:
+            gains = criterion.gains(without=before[place])
+            bands[place], losses[place] = gains.argmax(), gains.max() - gains
+            if bands[place] != before[place]:
+                criterion.toggle(before[place])
+                criterion.toggle(bands[place])
+        if np.array_equal(bands, before):
             break
-    return Start(np.array(chosen), np.exp(-np.minimum(SHARPNESS * losses, _MOST_DISCOUNT)), fixed)
+    return Start(bands, np.exp(-np.minimum(SHARPNESS * losses, _MOST_DISCOUNT)), fixed)

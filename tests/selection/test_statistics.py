@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+
+from tests.selection.cubes import grouped, request
+
+
+def test_moments_are_those_of_the_valid_pixels():
+    values = grouped()
+    values[:10, 5:20] = np.nan
+    found, pixels = request(values, 1).statistics, values[np.isfinite(values[..., 0])].astype(float)
+    np.testing.assert_allclose(found.mean, pixels.mean(0))
+    np.testing.assert_allclose(found.deviation, pixels.std(0))
+    np.testing.assert_allclose(found.correlation, np.corrcoef(pixels.T), atol=1e-9)
+    np.testing.assert_allclose(
+        pdist(found.band_images()), pdist(pixels.T / pixels.std(0)[:, None], "correlation") ** 0.5 * 2**0.5, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("layout", ["whole", "one line", "one column", "scattered"])
+def test_planted_noise_is_recovered(layout):
+    planted = np.tile([0.03, 0.03, 0.1, 0.3], 12)
+    values = grouped((24, 24), planted, {"one line": (1, 4000), "one column": (4000, 1)}.get(layout, (64, 64)))
+    if layout == "scattered":
+        values[np.indices((64, 64)).sum(0) % 2 == 1] = np.nan
+    found = request(values, 1).statistics
+    np.testing.assert_allclose(found.deviation * found.noise**0.5, planted, rtol=0.15)
+
+
+def test_noise_that_a_band_shares_with_its_twin_is_still_noise():
+    planted = np.tile([0.03, 0.3], 8)
+    found = request(np.repeat(grouped((16,), planted, (64, 64)), 2, 2), 1).statistics
+    np.testing.assert_allclose(found.deviation * found.noise**0.5, np.repeat(planted, 2), rtol=0.15)
+
+
+def test_a_smooth_image_in_one_band_alone_is_not_noise():
+    assert request(grouped((8, 8, 8, 8, 8, 8, 1)), 1).statistics.noise[-1] < 0.3
