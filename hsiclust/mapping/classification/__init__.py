@@ -1,0 +1,5 @@
+"""Classifying a scene from labelled pixels, with KSRC."""
+
+from hsiclust.mapping.classification.labeller import SparseLabeller
+
+__all__ = ["SparseLabeller"]

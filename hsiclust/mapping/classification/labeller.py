@@ -1,0 +1,61 @@
+"""A fitted classifier, as tiles pass through it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hsiclust.core.pursuit import Pursuit
+from hsiclust.mapping.classification.features import PixelFeatures, reach
+from hsiclust.mapping.model import storable
+
+SPARSITY = 16
+
+
+@storable
+@dataclass(frozen=True)
+class KernelDictionary:
+    """Training pixels, in the space where the kernel is ``exp(-|x - a|^2)``."""
+
+    centre: np.ndarray  # (features,)
+    metric: np.ndarray  # (features, features): weighs the parts of a sample, and sets the kernel's width
+    atoms: np.ndarray  # (atoms, features)
+    classes: np.ndarray  # (atoms,)
+    ridge: float
+
+    def gains(
+        self, samples: np.ndarray, windows: np.ndarray | None = None, barred: np.ndarray | None = None
+    ) -> np.ndarray:
+        """See `Pursuit.gains`."""
+        pursuit = Pursuit(self.atoms, self.classes, SPARSITY, self.ridge)
+        return pursuit.gains((samples - self.centre) @ self.metric, windows, barred)
+
+
+@storable
+@dataclass(frozen=True)
+class SparseLabeller:
+    """KSRC over a scene. A pixel's margin is the runner-up's squared residual less the winner's."""
+
+    features: PixelFeatures
+    dictionary: KernelDictionary
+    joint: bool
+    scale: int
+
+    @property
+    def halo(self) -> int:
+        return reach(self.joint, self.scale)
+
+    def project(self, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+        return self.features.projection(values)
+
+    def label(
+        self, features: np.ndarray, valid: np.ndarray, inner: tuple[slice, slice]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        wanted = valid[inner]
+        index, margin = np.zeros(wanted.shape, np.intp), np.zeros(wanted.shape, np.float32)
+        if wanted.any():
+            rows, columns = (axis[inner][wanted] for axis in np.indices(valid.shape))
+            gains = self.dictionary.gains(*self.features.around(features, valid, rows, columns, self.joint, self.scale))
+            index[wanted] = gains.argmax(1)
+            gains.sort(axis=1)
+            margin[wanted] = gains[:, -1] - gains[:, -2]
+        return index, margin

@@ -1,0 +1,115 @@
+"""Choosing the spatial scale and the kernel from the training labels.
+
+A dictionary needs no refitting to leave a group out: the pursuit just passes over that group's atoms. So every
+candidate is judged by the real classifier, with each pixel's whole group left out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from hsiclust.mapping.classification.examples import Examples
+from hsiclust.mapping.classification.features import RADII, PixelFeatures
+from hsiclust.mapping.classification.labeller import KernelDictionary
+
+WIDEST = 3
+SCALES = (0, 1, WIDEST)
+SPECTRAL_SHARES = (0.8, 0.4, 0.05)
+KERNELS = ((0.5, 0.3), (1.5, 0.3), (1.5, 0.03))  # gamma and ridge
+NARROW_KERNELS = ((5.0, 0.3), (5.0, 0.03))
+DENSE = 40  # atoms a class from which narrow kernels are tried: with fewer they validate better than they map
+# What context must save in loss. Polygons are drawn clear of boundaries, and so hide the harm that it does there.
+CONTEXT_COST = 0.03
+FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Settings:
+    """One way to compare pixels."""
+
+    joint: bool
+    scale: int
+    spectral_share: float  # of the squared distance; the neighbourhood means have the rest
+    whitened: bool  # spectra as half-whitened components, or else as standardised bands
+    gamma: float  # in units of one over the mean squared distance between atoms
+    ridge: float
+
+    @property
+    def context(self) -> float:
+        """How much it leans on the neighbourhood, from 0 to 1."""
+        return self.scale / WIDEST if self.joint else 1 - self.spectral_share
+
+    def dictionary(self, features: PixelFeatures, atoms: Examples) -> KernelDictionary:
+        samples, size = self._samples(features, atoms)[:, 0], len(features.deviations)
+        centre, stages = samples.mean(0), samples.shape[1] // size - 1
+        metric = np.zeros((len(centre), len(centre)), np.float32)
+        spectral = np.diag(features.deviations**-0.5) if self.whitened else features.standardising
+        spatial = np.diag(1 / features.deviations)
+        for stage in range(stages + 1):
+            part = slice(stage * size, (stage + 1) * size)
+            matrix, share = (spatial, self.context / stages) if stage else (spectral, self.spectral_share)
+            distance = 2 * (samples[:, part] @ matrix).var(0).sum()
+            metric[part, part] = matrix * np.sqrt(self.gamma * share / max(distance, 1e-12))
+        return KernelDictionary(centre, metric, (samples - centre) @ metric, atoms.classes, self.ridge)
+
+    def held_out(self, features: PixelFeatures, atoms: Examples, examples: Examples) -> np.ndarray:
+        """The examples' gains, each coded without the atoms of its own group."""
+        samples = self._samples(features, examples)
+        present = ~np.isnan(samples[..., 0])
+        windows = np.where(present, np.cumsum(present).reshape(present.shape) - 1, -1)
+        barred = examples.groups[:, None] == atoms.groups
+        return self.dictionary(features, atoms).gains(samples[present], windows, barred)
+
+    def _samples(self, features: PixelFeatures, examples: Examples) -> np.ndarray:
+        if self.joint:
+            return examples.windows[:, : (2 * RADII[self.scale] + 1) ** 2]
+        return examples.windows[..., : (self.scale + 1) * len(features.deviations)]
+
+
+def candidates(atoms: Examples, joint: bool, scale: int | None = None, gamma: float | None = None) -> list[Settings]:
+    """The settings worth trying, plainest first. A given scale or gamma is kept."""
+    kernels = KERNELS + (NARROW_KERNELS if len(atoms) >= DENSE * (atoms.classes.max() + 1) else ())
+    found = []
+    for level in [scale] if scale is not None else range(WIDEST + 1) if joint else SCALES:
+        mixes = [(1.0, True), (1.0, False)] if joint or not level else [(share, True) for share in SPECTRAL_SHARES]
+        for (share, whitened), (usual, ridge) in product(mixes, kernels):
+            found.append(Settings(joint, level, share, whitened, gamma or usual, ridge))
+    return list(dict.fromkeys(found))
+
+
+@dataclass
+class Tuning:
+    """A contest among candidate settings, judged on some examples."""
+
+    features: PixelFeatures
+    atoms: Examples
+    judges: Examples
+    candidates: list[Settings]
+
+    @cached_property
+    def losses(self) -> np.ndarray:
+        """(candidates, judges): the Brier score of the classes' shares of the gain, steadier than a count of errors."""
+        rows = []
+        for settings in self.candidates:
+            shares = np.maximum(settings.held_out(self.features, self.atoms, self.judges), 1e-30)
+            shares /= shares.sum(1, keepdims=True)
+            shares[np.arange(len(shares)), self.judges.classes] -= 1
+            rows.append((shares**2).sum(1) + CONTEXT_COST * settings.context)
+        return np.array(rows)
+
+    @property
+    def best(self) -> Settings:
+        return self.candidates[self.losses.sum(1).argmin()]
+
+    def cross_validate(self, examples: Examples) -> np.ndarray:
+        """Each example's class, by a dictionary without its group and by settings that its group had no vote on."""
+        groups = np.unique(np.concatenate([self.judges.groups, examples.groups]))
+        voters, folds = (np.searchsorted(groups, part.groups) % FOLDS for part in (self.judges, examples))
+        winners = np.array([self.losses[:, voters != fold].sum(1).argmin() for fold in range(FOLDS)])[folds]
+        found = np.empty(len(examples), np.intp)
+        for winner in np.unique(winners):
+            gains = self.candidates[winner].held_out(self.features, self.atoms, examples.take(winners == winner))
+            found[winners == winner] = gains.argmax(1)
+        return found
