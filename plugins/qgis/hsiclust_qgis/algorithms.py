@@ -8,7 +8,7 @@ from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProce
 
 from .command import Command
 from .layers import show_composite
-from .options import Choice, File, FileOutput, Integer, Labels, OneSwitch, Raster, RasterOutput, Switch, Text
+from .options import Choice, File, FileOutput, Integer, Labels, Layer, OneSwitch, Raster, RasterOutput, Switch, Text
 
 MODELS = "hsiclust models (*.npz)"
 BAND_LISTS = "Numbers from 1 or wavelengths: 3,10-20 or 665nm or 450-900nm."
@@ -18,7 +18,7 @@ SCENE = Raster(
 )
 BANDS = Text("BANDS", "Use only these bands", BAND_LISTS)
 READING = (
-    Raster("VALID_MASK", "Valid-pixel mask", "Pixels where this raster is 0 are left out.", advanced=True),
+    Layer("VALID_MASK", "Mask", "Use only pixels in these polygons, or where this raster is not 0.", advanced=True),
     Text("NODATA", "No-data value", "For a file that does not declare its own.", advanced=True),
     File("WAVELENGTHS", "Wavelengths file", "One wavelength for each band, for a scene that has none.", advanced=True),
 )
@@ -26,12 +26,6 @@ FITTING = (
     Text("EXCLUDE", "Leave out these bands", BAND_LISTS, advanced=True),
     *READING,
     Integer("SEED", "Random seed", "The same scene and seed give the same result.", advanced=True, default=0),
-)
-SPATIAL_SCALE = Text(
-    "SPATIAL_SCALE",
-    "Spatial scale in pixels",
-    "1 for spectra alone. Left empty, it is chosen from the data.",
-    advanced=True,
 )
 CLASS_MAP = File("CLASS_MAP", "Class map", "A CSV file that renames or merges the labels' classes.", advanced=True)
 OVERWRITE = Switch("OVERWRITE", "Overwrite existing output files", "Inputs are never overwritten.")
@@ -95,7 +89,13 @@ class Cluster(Command):
         Text("K", "Number of clusters, or auto", "auto proposes a number.", optional=False, default="auto", flag="-k"),
         Choice("METHOD", "Method", "kmeans is the baseline.", choices=("ddl-ssc", "ddl-kmeans", "kmeans")),
         BANDS,
-        SPATIAL_SCALE,
+        Integer(
+            "SPATIAL_SCALE",
+            "Spatial scale in pixels",
+            "1 for spectra alone. Unless set, it is chosen from the scene.",
+            advanced=True,
+            minimum=1,
+        ),
         *FITTING,
         OVERWRITE,
         RasterOutput("OUTPUT", "Cluster map", "Coloured and named.", optional=False, suffix="clusters"),
@@ -144,7 +144,13 @@ class Classify(Scored):
         Labels("TRAIN", "Training labels", "A raster (0 is unlabelled), polygons or points.", optional=False),
         Labels("REFERENCE", "Reference labels", "Independent labels to measure the accuracy on."),
         BANDS,
-        SPATIAL_SCALE,
+        Choice(
+            "SPATIAL",
+            "Use of neighbours",
+            "composite adds their mean to the kernel, joint gives a window one support, none uses spectra alone.",
+            advanced=True,
+            choices=("composite", "joint", "none"),
+        ),
         CLASS_MAP,
         *FITTING,
         OVERWRITE,

@@ -156,11 +156,21 @@ class Raster(Text):
         return layer
 
 
-class Labels(Raster):
-    """A raster or vector layer. With it come NAME_FIELD and NAME_SELECTED, which apply to a vector."""
+class Layer(Raster):
+    """A raster or vector layer."""
 
     def parameter(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMapLayer(self.name, self.label, optional=self.optional, types=LABEL_LAYERS)
+
+    def value(self, call: Call) -> str:
+        layer = self.layer(call, "Layer")
+        if isinstance(layer, QgsVectorLayer):
+            return export_features(layer, call.get("Boolean", f"{self.name}_SELECTED"), call.context)
+        return "" if layer is None else raster_path(layer)
+
+
+class Labels(Layer):
+    """With it come NAME_FIELD and NAME_SELECTED, which apply to a vector."""
 
     def declare(self, algorithm: QgsProcessingAlgorithm) -> None:
         super().declare(algorithm)
@@ -174,12 +184,9 @@ class Labels(Raster):
         selected.declare(algorithm)
 
     def arguments(self, call: Call) -> list[str]:
-        layer = self.layer(call, "Layer")
-        if not isinstance(layer, QgsVectorLayer):
-            return [] if layer is None else [f"{self.flag}={raster_path(layer)}"]
         field = call.get("String", f"{self.name}_FIELD")
-        path = export_features(layer, call.get("Boolean", f"{self.name}_SELECTED"), call.context)
-        return [f"{self.flag}={path}", *([f"{self.flag}-field={field}"] if field else [])]
+        has_field = field and isinstance(self.layer(call, "Layer"), QgsVectorLayer)
+        return super().arguments(call) + ([f"{self.flag}-field={field}"] if has_field else [])
 
 
 @dataclass
