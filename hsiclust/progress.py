@@ -1,5 +1,6 @@
 """Progress of long work: a bar on stderr or in a notebook, JSON lines, or nothing."""
 
+import html
 import json
 import sys
 import threading
@@ -25,6 +26,7 @@ def show_progress(style: Style) -> None:
 def task(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Report on work of `total` steps. The block calls the yielded function with each number of steps done."""
     start, done, lock = time.monotonic(), 0, threading.Lock()
+    in_front = threading.current_thread() is threading.main_thread()  # background work has no place for a bar
     draw: Callable[[int], None] | None = None
 
     def advance(steps: int = 1) -> None:
@@ -33,7 +35,7 @@ def task(description: str, total: int) -> Iterator[Callable[[int], None]]:
             done += steps
             if _style == "json":
                 sys.stderr.write(json.dumps({"task": description, "done": done, "total": total}) + "\n")
-            elif _style == "bar":
+            elif _style == "bar" and in_front:
                 if draw is None and time.monotonic() - start > PATIENCE and _one_bar.acquire(blocking=False):
                     stack.callback(_one_bar.release)
                     draw = stack.enter_context(_bar(description, total))
@@ -53,11 +55,16 @@ def _bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
 
     console = Console(stderr=True)
     if console.is_jupyter:  # rich's own live display there needs ipywidgets
-        from IPython.display import ProgressBar
+        from IPython.display import HTML, display
 
-        bar = ProgressBar(total)
-        bar.display()
-        yield lambda done: setattr(bar, "progress", done)
+        def page(done: int) -> HTML:
+            return HTML(f'{html.escape(description)} <progress value="{done}" max="{total}"></progress>')
+
+        shown = display(page(0), display_id=True)
+        try:
+            yield lambda done: shown.update(page(done))
+        finally:
+            shown.update(HTML(""))
         return
     with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bars:
         row = bars.add_task(escape(description), total=total)

@@ -144,13 +144,13 @@ def inputs() -> list[Path]:
     return [*(path for path, _ in _paths(InputPath)), *filter(None, lists)]
 
 
-def check_outputs(maps: Sequence[Path] = ()) -> None:
-    """Refuse the running command's outputs, and these maps, if one cannot be written or two are the same."""
+def check_outputs(maps: Sequence[Path] = (), others: Sequence[Path] = ()) -> None:
+    """Refuse the running command's outputs, and these others, if one cannot be written or two are the same."""
     from hsiclust.cube.outputs import check_output, files_of
 
     taken: set[str] = set()
     replace, read = click.get_current_context().params.get("overwrite", False), inputs()
-    for path, kind in [*_paths(OutputPath), *((path, GEOTIFF) for path in maps)]:
+    for path, kind in [*_paths(OutputPath), *((path, GEOTIFF) for path in maps), *((path, OUTPUT) for path in others)]:
         for file in files_of(check_output(path, replace, read, kind.suffixes)):
             if (key := str(file.resolve()).lower()) in taken:
                 raise HsiclustError(f"{file} is named for two outputs. Give each its own name.")

@@ -89,7 +89,7 @@ class Bands:
             listed = ", ".join(f"{value:g}" for value in saved.wavelengths[lacking][:6])
             raise HsiclustError(
                 f"it lacks {lacking.sum()} of the {len(saved)} saved wavelengths ({listed}"
-                f"{', ...' if lacking.sum() > 6 else ''} nm). Use a file from the same sensor, or start anew on this one."
+                f"{', ...' if lacking.sum() > 6 else ''} nm). Use a file from the same sensor, or start anew."
             )
         return found
 

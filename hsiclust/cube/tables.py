@@ -8,7 +8,7 @@ from pathlib import Path
 from hsiclust.errors import HsiclustError
 
 MAX_TEXT_BYTES = 16 << 20
-NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBER = r"[-+]?(?:\d{1,3}[,.]\d{3}[.,]\d+|\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _MEASURE = re.compile(rf"{NUMBER}(?:\s*[-\u2013]\s*{NUMBER})?\s*[^\W\d]*")
 
 
@@ -89,9 +89,11 @@ def _split_at_spaces(line: str) -> list[str]:
 
 
 def _with_points(cells: list[str]) -> list[str]:
-    """Commas separate thousands where the column has points too, or only three digits follow them among plain 100s."""
+    """The decimal mark is the last of two in one cell. Else commas are decimal unless they look like thousands."""
+    if any(re.search(r"\.\d{3},", cell) for cell in cells):
+        return [cell.replace(".", "").replace(",", ".") for cell in cells]
     grouped = all(re.fullmatch(r"\d{3}|\d{1,2},\d{3}", cell) for cell in cells) and any("," not in c for c in cells)
-    thousands = grouped or any("." in cell for cell in cells)
+    thousands = grouped or any(re.search(r",\d{3}\.", cell) for cell in cells)
     return [cell.replace(",", "" if thousands else ".") for cell in cells]
 
 

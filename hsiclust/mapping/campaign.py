@@ -20,18 +20,22 @@ from hsiclust.mapping.saved import fingerprint
 log = logging.getLogger(__name__)
 
 
-def map_paths(scenes: Sequence[Path], output: Path, ending: str = "_map.tif") -> list[Path]:
-    """Where each scene's map goes: to `output` itself for one scene, or else into that folder, named after the scene."""
-    if len(scenes) == 1 and not output.is_dir():
+def map_paths(scenes: Sequence[Path], output: Path) -> list[Path]:
+    """Where each scene's map goes: `output` itself for one scene, or else that folder, which is made if need be."""
+    if len(scenes) == 1 and output.suffix and not output.is_dir():
         return [output]
-    if not output.is_dir():
-        raise HsiclustError(f"{output} is not a folder, and there are several scenes. Create a folder for their maps.")
+    if output.suffix.lower() in TIFF_SUFFIXES and not output.is_dir():
+        raise HsiclustError(f"{output} is one file, but there are several scenes. Give a folder for their maps.")
     owners: dict[str, Path] = {}
     for scene in scenes:
         if (name := scene.stem.lower()) in owners:
             raise HsiclustError(f"{owners[name]} and {scene} would share a map's name. Give each once, or rename one.")
         owners[name] = scene
-    return [output / (scene.stem + ending) for scene in scenes]
+    try:
+        output.mkdir(exist_ok=True)
+    except OSError as error:
+        raise HsiclustError(f"Cannot make the folder {output}: {error.strerror}.") from error
+    return [output / f"{scene.stem}_map.tif" for scene in scenes]
 
 
 def apply_to_each(

@@ -49,7 +49,7 @@ def load_model(path: PathLike) -> Model:
         import_module(_PACKAGES[content["record"]["kind"]])  # declares its storable classes
         return Model(
             *(_unpack(content[key], arrays) for key in ("labeller", "bands", "value_range", "values")),
-            names={value: name for value, name in content["names"]},
+            names=dict(content["names"]),
             colours={value: (red, green, blue) for value, (red, green, blue) in content["colours"]},
             record=content["record"],
             files=(path.absolute(),),

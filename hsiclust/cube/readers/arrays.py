@@ -78,7 +78,8 @@ def open_mat(path: Path, dimensions: int, variable: str | None) -> ArraySource:
     except NotImplementedError as error:
         raise HsiclustError(
             f"{path} is in MATLAB's v7.3 (HDF5) format, which is not supported. Convert it in MATLAB with "
-            "save('scene.mat', 'cube', '-v7'), or in Python with numpy.save('scene.npy', h5py.File(path)['cube'][()].T)."
+            "save('scene.mat', 'cube', '-v7'), or in Python with "
+            "numpy.save('scene.npy', h5py.File(path)['cube'][()].T)."
         ) from error
     except Exception as error:  # scipy's parser fails in many ways
         raise HsiclustError(f"{path} is damaged or not a MATLAB file: {error}") from error

@@ -123,7 +123,8 @@ def read_grid(header: Header, shape: tuple[int, int]) -> Grid:
         Path(folder, "grid.img").write_bytes(bytes(2))
         with opened(Path(folder, "grid.img"), name=header.path) as stub:
             grid = replace(Grid.of_dataset(stub), shape=shape)
-    if "map info" in keys and (grid.transform.is_degenerate or not np.isfinite(grid.transform[:6]).all()):
+    usable = len(header.items("map info")) >= 7 and np.isfinite(grid.transform[:6]).all()
+    if "map info" in keys and (grid.transform.is_degenerate or not usable):
         raise HsiclustError(f"{header.path}: 'map info' gives no usable pixel size. Mend or remove it.")
     if grid.gcps and grid.gcp_crs is None:  # ENVI's geo points are latitudes and longitudes
         grid = replace(grid, gcp_crs=CRS.from_epsg(4326))
