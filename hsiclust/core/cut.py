@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hsiclust.core.axes import unit_rows
-from hsiclust.core.kmeans import kmeans
+from hsiclust.core.kmeans import kmeans, thorough_kmeans
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _DENSE_SAMPLES = 600  # up to here LAPACK beats Lanczos
+_AXES_A_CLUSTER = 4
+_WALK = 0.8  # its length, in lifetimes of the first eigenvector that the usual cut leaves out
 
 
 class Spectrum(NamedTuple):
@@ -43,6 +45,17 @@ def normalised_cut(
 ) -> np.ndarray:
     """Labels `(..., samples)`, by k-means on the spectral embedding (Ng, Jordan and Weiss)."""
     return kmeans(spectrum(affinity, count).embedding, count, random, weights, starts).labels
+
+
+def diffusion_cut(affinity: "np.ndarray | csr_array", count: int, random: np.random.Generator) -> np.ndarray:
+    """Labels for one graph, by where a random walk on it takes each sample.
+
+    The usual cut keeps `count` eigenvectors. One long cluster can take two of them, and two that touch then merge.
+    Here more are kept, and fade with their cost: the clearer the graph's pieces, the nearer this is to the usual cut.
+    """
+    costs, vectors = spectrum(affinity, _AXES_A_CLUSTER * count)
+    weights = np.exp(-_WALK * costs / max(costs[min(count, len(costs) - 1)], 1e-9))
+    return thorough_kmeans(unit_rows(vectors * weights).astype(np.float32), count, random).labels
 
 
 def _leading_dense(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

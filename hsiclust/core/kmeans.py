@@ -11,6 +11,8 @@ import numpy as np
 
 from hsiclust.core.term import sum_of_squares
 
+_WARD_SAMPLES = 4000  # Ward's method compares all pairs
+
 
 class Partition(NamedTuple):
     labels: np.ndarray
@@ -102,6 +104,19 @@ def kmeans(
     runs = [lloyd(samples, plus_plus(samples, count, random, weights), weights, rounds) for _ in range(starts)]
     best = (np.argmin([run.inertia for run in runs], 0), *np.indices(samples.shape[:-2], sparse=True))
     return Partition(*(np.stack(field)[best] for field in zip(*runs, strict=True)))
+
+
+def thorough_kmeans(samples: np.ndarray, count: int, random: np.random.Generator) -> Partition:
+    """For one problem: `kmeans`, or Lloyd's iterations from Ward's clusters of a sample, whichever ends tighter.
+
+    With many small clusters, k-means++ leaves some without a centre, and Ward's start does not.
+    """
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    some = samples[random.permutation(len(samples))[: max(_WARD_SAMPLES, count)]]
+    merged = fcluster(ward(some), count, "maxclust") - 1
+    runs = kmeans(samples, count, random), lloyd(samples, cluster_means(some, merged, count)[0])
+    return min(runs, key=lambda run: float(run.inertia))
 
 
 @dataclass(frozen=True)
