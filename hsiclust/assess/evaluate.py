@@ -19,8 +19,8 @@ from hsiclust.cube.grid import Grid
 from hsiclust.cube.labels.class_map import ClassMapLike, recode
 from hsiclust.cube.labels.classes import LabelClass, check_joinable, listing, lookup_table
 from hsiclust.cube.labels.layer import Layer
-from hsiclust.cube.labels.opening import LabelsLike, place_layer, read_layer
-from hsiclust.cube.labels.pixels import LabelledPixels, classes_of, count_values, strips
+from hsiclust.cube.labels.opening import VECTOR_SUFFIXES, LabelsLike, place_layer, read_layer
+from hsiclust.cube.labels.pixels import ClassCount, LabelledPixels, classes_of, count_values, strips
 from hsiclust.cube.labels.training import layer_record, training_labels
 from hsiclust.errors import HsiclustError
 from hsiclust.mapping.result import LabelMap
@@ -86,8 +86,12 @@ def evaluate_pixels(
     layer: xr.DataArray,
     labels: xr.DataArray | None = None,
     notes: Iterable[str] = (),
+    counts: Iterable[ClassCount] = (),
 ) -> Accuracy:
-    """Score held-out predictions, `found`, for some pixels of a layer from `open_labels`. `labels` is only drawn."""
+    """Score held-out predictions, `found`, for some pixels of a layer from `open_labels`.
+
+    `labels`, the map, is only drawn. `counts` tells how many of the layer's other labels fell on no data.
+    """
     predicted, trained = np.asarray(found, np.uint16), np.zeros(len(pixels), bool)
     preview = Preview(layer.shape)
     preview.add(pixels, predicted, trained)
@@ -95,10 +99,14 @@ def evaluate_pixels(
     classes = [replace(entry, colour=entry.colour or colours.get(entry.value)) for entry in classes_of(layer)]
     tally = Tally.of_pixels(pixels, predicted, trained)
     accuracy = score(tally, preview, layer, labels, classes, classes, "none", validation, notes)
-    return replace(accuracy, title=f"Classification from {layer.attrs.get('source', 'the labels')}")
+    no_data = {count.value: count.no_data for count in counts}
+    per_class = tuple(replace(entry, no_data=no_data.get(entry.value, 0)) for entry in accuracy.per_class)
+    return replace(accuracy, per_class=per_class, title=f"Classification from {layer.attrs['source']}")
 
 
 def _read_map(source: LabelMap | LabelsLike) -> Layer:
+    if isinstance(source, str | Path) and Path(source).suffix.lower() in VECTOR_SUFFIXES:
+        raise HsiclustError(f"{source} is a vector file, but the map must be a raster. Is it meant as the reference?")
     if not isinstance(source, LabelMap):
         return read_layer(source, None, None, "the map")
     return replace(read_layer(source.labels, None, None, "the map"), files=tuple(Path(file) for file in source.files))

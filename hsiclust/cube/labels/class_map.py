@@ -1,6 +1,7 @@
 """The class map: a user's table that renames, merges and drops classes."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -18,6 +19,10 @@ log = logging.getLogger(__name__)
 ClassMapLike = str | PathLike[str] | Mapping[Any, Any]
 _FORM = "Each line must hold a class and what it becomes, such as '3,Forest'; 0 leaves a class out."
 
+# Words of a header row: those that say which way it reads, and others that titles have.
+_OLD, _NEW = {"old", "from", "source", "original"}, {"new", "to", "target", "merged"}
+_TITLES = {"class", "classes", "value", "id", "code", "number", "name", "label"}
+
 
 @dataclass(frozen=True)
 class ClassMap:
@@ -26,7 +31,7 @@ class ClassMap:
     rows: Sequence[Sequence[str]]
 
     def targets(self, known: set[str]) -> dict[str, int | str]:
-        """What each of the `known` spellings becomes. Other rows, such as a title or a header, say nothing."""
+        """What each of the `known` spellings becomes. Other rows, such as a title, say nothing."""
         found: dict[str, int | str] = {}
         for old, *rest in self.rows:
             if _spelling(old) not in known:
@@ -48,8 +53,26 @@ def open_class_map(source: ClassMapLike) -> ClassMap:
     if isinstance(source, Mapping):
         return ClassMap("the class map", (), [(str(old), str(new or 0)) for old, new in source.items()])
     path = Path(source)
-    rows = [[cell.strip() for cell in row if cell.strip()] for row in read_rows(path)]
+    rows = [[cell for cell in row if cell] for row in _body(read_rows(path))]
+    if any("\ufffd" in cell for row in rows if len(row) > 1 for cell in row):
+        raise HsiclustError(f"{path.name} has letters that are not UTF-8. Save it as UTF-8 (CSV UTF-8 in Excel).")
     return ClassMap(path.name, (path,), [row for row in rows if row])
+
+
+def _body(rows: list[list[str]]) -> list[list[str]]:
+    """The rows under the header, if there is one, and of those the two columns that it names, if it does."""
+    start = next((number for number, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
+    if start is None or any(isinstance(parse_class(cell), int) for cell in rows[start]):
+        return rows
+    words = [set(re.split(r"[\W_]+", fold(cell))) for cell in rows[start]]
+    old, new, titled = (
+        [place for place, cell in enumerate(words) if cell & signs and cell <= signs | _TITLES]
+        for signs in (_OLD, _NEW, _TITLES | _OLD | _NEW)
+    )
+    columns = old + new if len(old) == len(new) == 1 else titled
+    if len(columns) != 2:
+        return rows[start + 1 :] if titled else rows
+    return [[row[column] for column in columns if column < len(row)] for row in rows[start + 1 :]]
 
 
 def recode(layers: Sequence[Layer], source: ClassMapLike | None) -> list[Layer]:
@@ -71,9 +94,8 @@ def recode(layers: Sequence[Layer], source: ClassMapLike | None) -> list[Layer]:
         held = "; ".join(f"{layer.name} has {listing(layer.classes)}" for layer in layers)
         raise HsiclustError(f"{table.name} has none of the classes in its first column: {held}. {_FORM}")
     new = {_spelling(row[-1]) for row in table.rows if len(row) > 1}
-    pairs = [row for row in table.rows if len(row) == 2]
-    if unused := [old for old, _ in pairs[1:] if _spelling(old) not in targets]:
-        log.warning("%s lists classes that %s does not have: %s.", table.name, labels.name, listing(unused))
+    if unused := [old for old, *rest in table.rows if rest and _spelling(old) not in targets]:
+        log.warning("%s: passed over the lines for %s, as there is no such class.", table.name, listing(unused))
 
     def is_old(layer: Layer) -> bool:
         return any(spelling in targets and spelling not in new for spelling in _spellings(layer))

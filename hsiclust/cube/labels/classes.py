@@ -41,7 +41,7 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
 def parse_class(entry: object) -> int | str:

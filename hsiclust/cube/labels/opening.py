@@ -55,7 +55,7 @@ def open_label_pair(
     """Training labels and perhaps a reference, under one class map. Refuses classes that cannot be compared."""
     if reference is None:
         return open_labels(train, like, train_field, class_map), None
-    training = read_layer(train, like, train_field, "the training labels")
+    training = read_layer(train, like, train_field, "the training array")
     checking, training = recode([read_layer(reference, like, reference_field, "the reference"), training], class_map)
     placed = place_layer(training), place_layer(checking)
     check_joinable(training.kept, checking.kept, training.name, checking.name)
@@ -68,7 +68,7 @@ def open_mask(source: LabelsLike, like: xr.DataArray | Grid) -> xr.DataArray:
 
 
 def read_layer(
-    source: LabelsLike, like: Any, field: str | None, role: str = "the labels", as_mask: bool = False
+    source: LabelsLike, like: Any, field: str | None, role: str = "the label array", as_mask: bool = False
 ) -> Layer:
     """`role` names a source that is not a file."""
     if not (like is None or isinstance(like, Grid) or {"y", "x"} <= set(getattr(like, "dims", ()))):
@@ -136,6 +136,6 @@ def _check_classes(layer: Layer) -> None:
         raise HsiclustError(f"{layer.name} has over {MOST_CLASSES:,} classes, the limit. Is that the right field?")
     if odd := [entry.value for entry in layer.kept if not 0 < entry.value <= LARGEST_VALUE]:
         raise HsiclustError(
-            f"{layer.name} has class numbers outside 1 to {LARGEST_VALUE}: {listing(odd)}. Give --class-map a CSV "
-            f"file with a line such as '{odd[0]},0' if that means unlabelled, or else one that gives it a name."
+            f"{layer.name} has class numbers outside 1 to {LARGEST_VALUE}: {listing(odd)}. If that is no data, "
+            f"declare it so, or give --class-map a CSV file with the line '{odd[0]},0'. Such a line can also name it."
         )

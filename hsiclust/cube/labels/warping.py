@@ -149,7 +149,7 @@ class Warp:
 
 
 def _commonest(samples: Labels, votes: int) -> Labels:
-    """The commonest value of each block of `votes` by `votes`. Of equals, that nearest the centre, or else the lowest."""
+    """The commonest value of each block of `votes` by `votes`. Of equals, the centre's, or else the lowest."""
     if votes == 1:
         return samples
     centre = samples[votes // 2 :: votes, votes // 2 :: votes]

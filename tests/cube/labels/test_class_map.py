@@ -23,6 +23,9 @@ def titles(labels):
         "1,Built\n2,Built\n3,Forêt\n4,0",
         "\ufeffvalue;name\r\n1;Built\r\n2; built \r\n3;Forêt\r\n4;0\r\n;\r\n",
         'My classes,,\n\n,old,new\n,1.0,"Built"\n,02,Built\n,Class 3,Forêt\n,4,0.0\n',
+        "New class,note,old_value\nBuilt,roofs,1\nBuilt,,2\nForêt,,3\n0,,4",
+        "value,name,colour\n1,Built,red\n2,Built,red\n3,Forêt,green\n4,0",
+        "Wert,Klasse\n1,Built\n2,Built\n3,Forêt\n4,0",
         "from\tto\n1\tBuilt\n2\tBuilt\n2\tBuilt\n3\tForêt\n4\t0\n9\tAbsent\n",
     ],
 )
@@ -41,17 +44,19 @@ def test_a_table_as_spreadsheets_save_it_renames_merges_and_drops(tmp_path, text
         ("1,a\n2,", "line for 2 has 1 column"),
         ("1,7,a\n2,8,b", "3 columns"),
         ("a,1\nb,2", "none of the classes"),
+        ("id,class,name\n1,7,a", "3 columns"),
+        ("1,Forêt", "UTF-8"),
         ("", "none of the classes"),
     ],
 )
 def test_unclear_tables_are_refused(tmp_path, text, words):
-    (tmp_path / "map.csv").write_text(text)
+    (tmp_path / "map.csv").write_text(text, encoding="cp1252")
     with pytest.raises(HsiclustError, match=rf"map\.csv.*{words}"):
         open_labels([[1, 2]], class_map=tmp_path / "map.csv")
 
 
 def test_a_misspelt_class_is_reported(caplog):
-    assert titles(open_labels(named("oak", "ash", "elm", "sea"), class_map={"oak": "tree", "asj": "tree"}))[1] == "ash"
+    assert titles(open_labels(named("oak", "ash", "elm", "sea"), class_map={"asj": "tree", "oak": "tree"}))[1] == "ash"
     assert "asj" in caplog.text
 
 
