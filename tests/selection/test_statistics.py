@@ -33,5 +33,18 @@ def test_noise_that_a_band_shares_with_its_twin_is_still_noise():
     np.testing.assert_allclose(found.deviation * found.noise**0.5, np.repeat(planted, 2), rtol=0.15)
 
 
+def test_a_small_cloud_does_not_make_all_bands_alike():
+    values = grouped()
+    values[:4, :4] += 40
+    assert np.corrcoef(values[..., 0].ravel(), values[..., 20].ravel())[0, 1] > 0.9
+    assert request(values, 1).statistics.correlation[0, 20] < 0.25
+
+
+def test_noisy_bands_stand_out_among_more_bands_than_pixels():
+    planted = np.tile([0.03, 0.03, 0.03, 0.4], 30)
+    noise = request(grouped((60, 60), planted, (8, 8)), 1).statistics.noise
+    assert noise[planted > 0.1].min() > 5 * noise[planted < 0.1].max()
+
+
 def test_a_smooth_image_in_one_band_alone_is_not_noise():
     assert request(grouped((8, 8, 8, 8, 8, 8, 1)), 1).statistics.noise[-1] < 0.3
