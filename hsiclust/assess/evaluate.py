@@ -107,9 +107,9 @@ def evaluate_pixels(
 def _read_map(source: LabelMap | LabelsLike) -> Layer:
     if isinstance(source, str | Path) and Path(source).suffix.lower() in VECTOR_SUFFIXES:
         raise HsiclustError(f"{source} is a vector file, but the map must be a raster. Is it meant as the reference?")
-    if not isinstance(source, LabelMap):
-        return read_layer(source, None, None, "the map")
-    return replace(read_layer(source.labels, None, None, "the map"), files=tuple(Path(file) for file in source.files))
+    if isinstance(source, LabelMap):
+        return replace(read_layer(source.labels, None, None, "the map"), files=tuple(map(Path, source.files)))
+    return read_layer(source, None, None, "the map")
 
 
 def _check_classes(mapped: Layer, known: Layer) -> None:

@@ -35,27 +35,24 @@ def plot_accuracy(
     if len(legend) > len(handles):
         handles[-1] = _swatch(f"and {len(legend) - len(handles) + 1:,} more", (255, 255, 255))
     across = min(len(handles), int(_WIDTH / (0.55 + 0.075 * max(len(str(handle.get_label())) for handle in handles))))
-    height = (
-        rows * (min(_TALLEST, _WIDTH / columns * max(aspect, 0.05)) + 0.55)
-        + 0.22 * math.ceil(len(handles) / across)
-        + 0.8
-    )
+    panel = min(_TALLEST, _WIDTH / columns * max(aspect, 0.05))
+    height = rows * (panel + 0.45) + 0.21 * math.ceil(len(handles) / across) + 0.7
 
     figure = new_figure(_WIDTH, height)
     figure.suptitle(f"{plain(title, 130)}\n{plain(subtitle, 130)}", fontsize=11)
-    sparse = np.count_nonzero(reference) < _SPARSE * reference.size
+    sparse = int(np.count_nonzero(reference)) < _SPARSE * reference.size
     for axes, (name, image, key) in zip(figure.subplots(rows, columns), shown, strict=True):
         _draw(axes, image, key, name, dots=sparse and image is not mapped)
     present = [entry for value, entry in enumerate(_OUTCOMES, 1) if value < 3 or (outcomes == value).any()]
     style = {"frameon": False, "fontsize": 9, "handlelength": 1, "columnspacing": 1.2, "handletextpad": 0.5}
-    key = [_swatch(*entry) for entry in present]
-    axes.legend(handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, borderaxespad=0.1, **style)
+    marks = [_swatch(*entry) for entry in present]
+    axes.legend(handles=marks, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, borderaxespad=0.1, **style)
     figure.legend(handles=handles, loc="outside lower center", ncols=across, **style)
     return figure
 
 
 def _swatch(name: str, colour: tuple[int, int, int]) -> Patch:
-    return Patch(facecolor=np.divide(colour, 255), edgecolor="0.6", linewidth=0.4, label=plain(name, 48))
+    return Patch(facecolor=f"#{bytes(colour).hex()}", edgecolor="0.6", linewidth=0.4, label=plain(name, 48))
 
 
 def _draw(axes: Axes, image: NDArray[np.integer], key: Legend, title: str, dots: bool) -> None:

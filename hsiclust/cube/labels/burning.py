@@ -38,8 +38,9 @@ def burn(shapes: Shapes, values: NDArray[np.integer], shape: tuple[int, int], na
 
     canvas = _Canvas(shape, values)
     points = near & (shapely.get_dimensions(shapes) == 0)
-    drawn = np.flatnonzero(near & ~points)
-    missed = drawn[~canvas.draw(shapes[drawn], values[drawn])]
+    drawn = near & ~points & (shapely.get_num_coordinates(shapes) >= 2 * shapely.get_dimensions(shapes))
+    missed = near & ~points
+    missed[drawn] = ~canvas.draw(shapes[drawn], values[drawn])
     repeats = canvas.mark(shapes[points], values[points])
     if repeats:
         log.info("%s: %d points lie in a pixel that already has their class, and count once.", name, repeats)

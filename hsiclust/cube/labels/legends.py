@@ -14,7 +14,8 @@ from hsiclust.cube.labels.classes import Colour, fold, parse_class
 from hsiclust.cube.readers.header import Header
 from hsiclust.errors import HsiclustError
 
-Names, Colours = dict[int, str], dict[int, Colour]
+Names = dict[int, str]
+Colours = dict[int, Colour]
 # Columns of a raster attribute table: GDAL's usage code for each, and what tools call it when they give none.
 _COLUMNS = {
     "value": ("5", "value"),
@@ -51,7 +52,10 @@ def gdal_legend(dataset: rasterio.DatasetReader) -> tuple[Names, Colours]:
     if not columns and (dbf := Path(f"{dataset.name}.vat.dbf")).is_file():
         import pyogrio
 
-        about, _, _, cells = pyogrio.raw.read(dbf, read_geometry=False)
+        try:
+            about, _, _, cells = pyogrio.raw.read(f"/vsisubfile/0,{dbf}", read_geometry=False)
+        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            raise HsiclustError(f"The attribute table {dbf.name} is damaged. Export it again, or remove it.") from error
         columns, rows = [(name, "") for name in about["fields"]], zip(*cells, strict=True)
     places = {role: _find(columns, *signs) for role, signs in _COLUMNS.items()}
     for number, cells in enumerate(rows):

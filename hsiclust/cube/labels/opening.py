@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 LabelsLike = str | PathLike[str] | xr.DataArray | ArrayLike
 VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".zip")
+_NOT_LABELS = (".dbf", ".shx", ".prj", ".csv", ".xlsx", ".kml", ".kmz", ".roi", ".xml")
 MOST_PIXELS = 2_000_000_000
 
 
@@ -70,13 +71,18 @@ def open_mask(source: LabelsLike, like: xr.DataArray | Grid) -> xr.DataArray:
 def read_layer(
     source: LabelsLike, like: Any, field: str | None, role: str = "the label array", as_mask: bool = False
 ) -> Layer:
-    """`role` names a source that is not a file."""
+    """`role` names a source that is not a file. A clustering or classification stands for its `labels`."""
+    source, like = (
+        given if isinstance(given, xr.DataArray) else getattr(given, "labels", given) for given in (source, like)
+    )
     if not (like is None or isinstance(like, Grid) or {"y", "x"} <= set(getattr(like, "dims", ()))):
-        raise HsiclustError("like= must be a cube from open_scene or as_cube, or a map's .labels.")
+        raise HsiclustError("like= must be a cube from open_scene or as_cube, or a map.")
     grid = grid_of(like) if isinstance(like, xr.DataArray) else like
     if not isinstance(source, str | PathLike):
         return raster_layer(from_memory(source, role), grid, as_mask)
     path = Path(source).expanduser()
+    if path.suffix.lower() in _NOT_LABELS:
+        raise HsiclustError(f"{path.name} is not a label layer. Give a raster, or a .gpkg, .shp or .geojson file.")
     if path.suffix.lower() not in VECTOR_SUFFIXES:
         raster = from_file(path, field)
         _check_size(grid or raster.grid, path)

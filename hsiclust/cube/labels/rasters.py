@@ -17,6 +17,7 @@ from hsiclust.cube.labels.classes import LARGEST_VALUE, MOST_CLASSES, label_type
 from hsiclust.cube.labels.layer import Layer, Placed
 from hsiclust.cube.labels.legends import envi_legend, gdal_legend
 from hsiclust.cube.labels.warping import Warp
+from hsiclust.cube.maps import RECORD_TAG
 from hsiclust.cube.readers import open_source
 from hsiclust.cube.readers.gdal import GdalSource, opened
 from hsiclust.errors import HsiclustError
@@ -47,13 +48,11 @@ def from_file(path: Path, variable: str | None) -> Raster:
             f"{path.name} has {source.shape[0]} bands, but labels and maps are one band of class numbers. Check that "
             "this is not the scene, or a picture of the classes."
         )
-    names, colours = {}, {}
+    names, colours = envi_legend(source.header) if source.header else ({}, {})
     if isinstance(source, GdalSource):
         with opened(source.path, source.name) as dataset:
-            names, colours = gdal_legend(dataset)
-    if source.header:
-        stated_names, stated_colours = envi_legend(source.header)
-        names, colours = names | stated_names, colours | stated_colours
+            own_names, own_colours = gdal_legend(dataset)
+        names, colours = own_names | names, own_colours | colours
 
     def read(window: Window) -> NDArray[Any]:
         stored = source.read([0], window)[0]
@@ -63,24 +62,30 @@ def from_file(path: Path, variable: str | None) -> Raster:
                 stored[blank] = 0
         return stored
 
-    attrs = {"names": names, "colours": colours, "files": source.files, "record": _record(source.tags, path)}
+    attrs = {"names": names, "colours": colours, "files": source.files, "record": _record(source.tags, path.name)}
     return Raster(path.name, source.grid, read, attrs)
 
 
 def from_memory(labels: Any, name: str) -> Raster:
-    grid, attrs = None, {}
+    grid, attrs, fill = None, {}, 0
     if isinstance(labels, xr.DataArray):
-        attrs = labels.attrs
+        # An array that another library read from a file has all its attributes as text.
+        attrs = {key: entry for key, entry in labels.attrs.items() if not isinstance(entry, str)}
+        attrs.setdefault("record", _record(labels.attrs, name))
+        name, fill = labels.attrs.get("source", name), attrs.get("_FillValue") or 0
         if {"y", "x"} <= set(labels.dims):
             labels = labels.squeeze([dim for dim in labels.dims if dim not in ("y", "x") and labels.sizes[dim] == 1])
             labels, grid = labels.transpose(..., "y", "x"), grid_of(labels)
-    name, stored = attrs.get("source", name), np.asarray(np.ma.filled(labels, 0))
-    if stored.ndim != 2 or not stored.size or stored.dtype.kind not in "buif":
+    try:
+        labels = labels if hasattr(labels, "dtype") else np.array(labels)
+    except ValueError as error:
+        raise HsiclustError(f"The rows of {name} differ in length.") from error
+    if labels.ndim != 2 or not labels.size or labels.dtype.kind not in "buif":
         raise HsiclustError(
-            f"Expected a file or a (y, x) array of class numbers for {name}, but got {stored.dtype} values of shape "
-            f"{stored.shape}."
+            f"Expected a file or a (y, x) array of class numbers for {name}, but got {labels.dtype} values of shape "
+            f"{labels.shape}."
         )
-    fill = attrs.get("_FillValue") or 0
+    stored = labels.filled(0) if np.ma.isMaskedArray(labels) else np.asarray(labels)
 
     def read(window: Window) -> NDArray[Any]:
         part = stored[window.slices]
@@ -116,11 +121,11 @@ def raster_layer(raster: Raster, grid: Grid | None, as_mask: bool = False) -> La
     return Layer(raster.name, files, warp.target, classes, place, numbered, raster.attrs.get("record"))
 
 
-def _record(tags: Mapping[str, str], path: Path) -> dict[str, Any] | None:
+def _record(tags: Mapping[Any, Any], name: str) -> dict[str, Any] | None:
     try:
-        record = json.loads(tags.get("HSICLUST", "null"))
+        record = json.loads(tags.get(RECORD_TAG, "null"))
     except ValueError as error:
-        raise HsiclustError(f"{path.name}: its HSICLUST tag is damaged. Make the map again.") from error
+        raise HsiclustError(f"{name}: its {RECORD_TAG} tag is damaged. Make the map again.") from error
     return record if isinstance(record, dict) else None
 
 

@@ -28,27 +28,17 @@ from hsiclust.errors import HsiclustError
 log = logging.getLogger(__name__)
 
 _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
-# Labels for one scene never span this many degrees, and labels in pixels always do.
+# Labels for one scene do not span this many degrees, and labels in pixels do.
 _WIDEST_DEGREES = 8
+_FAR = 1e9  # pixels
 
 
 def read_vector(path: Path, grid: Grid, field: str | None, as_mask: bool = False) -> Layer:
     """`field` is FIELD, or where the file has several layers, LAYER:FIELD or LAYER:. A mask needs no field."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of heights and measures, which labels do not need
-            layers = dict(pyogrio.list_layers(path).tolist())
-            layer, field = _choose_layer(path, [name for name, kind in layers.items() if kind], field)
-            about, _, geometries, columns = pyogrio.raw.read(path, layer=layer, force_2d=True)
-            style = _style(path, layer, layers)
-        shapes = shapely.from_wkb(geometries, on_invalid="fix")
-    except (DataSourceError, DataLayerError, shapely.errors.ShapelyError, UnicodeError) as error:
-        whole = " A Shapefile needs its .shp, .shx and .dbf files together." * (path.suffix.lower() == ".shp")
-        raise HsiclustError(f"{path.name} cannot be read as labels: {str(error).rstrip('.')}.{whole}") from error
+    shapes, columns, crs, style, field = _read(path, field)
     if not len(shapes):
         raise HsiclustError(f"{path.name} has no features. If they are being edited in a GIS, save the edits first.")
-    table = {"mask": np.ones(len(shapes), int)} if as_mask else dict(zip(about["fields"], columns, strict=True))
-    chosen = choose_field(table, field, path.name)
+    chosen = choose_field({"mask": np.ones(len(shapes), int)} if as_mask else columns, field, path.name)
     located = ~(shapely.is_missing(shapes) | shapely.is_empty(shapes))
     for lacking, what in ((~located, "geometry"), (located & (chosen.index < 0), f"class in {chosen.name}")):
         if lacking.any():
@@ -62,7 +52,7 @@ def read_vector(path: Path, grid: Grid, field: str | None, as_mask: bool = False
     colours = qgis_colours(style, chosen.name)
     classes = [chosen.classes[place] for place in present]
     classes = [replace(entry, colour=entry.colour or colours.get(entry.key)) for entry in classes]
-    shapes = _in_pixels(shapes[kept], about["crs"], grid, path.name)
+    shapes = _in_pixels(shapes[kept], crs, grid, path.name)
 
     def place(values: Sequence[int]) -> Placed:
         if any(entry.value == 0 == value for entry, value in zip(classes, values, strict=True)):
@@ -74,6 +64,33 @@ def read_vector(path: Path, grid: Grid, field: str | None, as_mask: bool = False
     return Layer(path.name, _files(path), grid, classes, place, chosen.numbered)
 
 
+def _read(path: Path, field: str | None) -> tuple[Shapes, dict[str, Any], str | None, str, str | None]:
+    """One layer's shapes, columns, CRS and QGIS style, and `field` without the layer's name."""
+    # pyogrio takes "!" to end the name of an archive, except in a path that is already in GDAL's own form.
+    source = f"/vsisubfile/0,{path}" if "!" in str(path) else str(path)
+    shapefile = path.suffix.lower() == ".shp"
+    try:
+        if shapefile:  # GDAL gives the features past the end of a cut file no geometry
+            with path.open("rb") as file:
+                if path.stat().st_size < 2 * int.from_bytes(file.read(28)[24:], "big"):
+                    raise HsiclustError(f"{path.name} is truncated. Copy it again.")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of heights, measures and unclosed rings, which do no harm
+            layers = dict(pyogrio.list_layers(source).tolist())
+            layer, field = _choose_layer(source, [name for name, kind in layers.items() if kind], field)
+            about, _, geometries, columns = pyogrio.raw.read(source, layer=layer, force_2d=True)
+            shapes = shapely.from_wkb(geometries, on_invalid="fix")
+            if (qml := path.with_suffix(".qml")).is_file():
+                style = qml.read_text(encoding="utf-8-sig", errors="replace")
+            else:
+                style = _saved_style(source, layer) if "layer_styles" in layers else ""
+    except (DataSourceError, DataLayerError, shapely.errors.ShapelyError, UnicodeError, OSError) as error:
+        cause = str(error).partition("; It might help")[0].rstrip(".")
+        whole = " A Shapefile needs its .shp, .shx and .dbf files together." * shapefile
+        raise HsiclustError(f"{path.name} cannot be read as labels: {cause}.{whole}") from error
+    return shapes, dict(zip(about["fields"], columns, strict=True)), about["crs"], style, field
+
+
 def _files(path: Path) -> tuple[Path, ...]:
     if path.suffix.lower() != ".shp":
         return (path,)
@@ -81,15 +98,15 @@ def _files(path: Path) -> tuple[Path, ...]:
     return tuple(part for part in parts if part.exists())
 
 
-def _choose_layer(path: Path, layers: list[str], field: str | None) -> tuple[str, str | None]:
+def _choose_layer(source: str, layers: list[str], field: str | None) -> tuple[str, str | None]:
     for layer in layers:
         if field and field.startswith(f"{layer}:"):
             return layer, field.removeprefix(f"{layer}:") or None
     if len(layers) == 1:
         return layers[0], field
     if not layers:
-        raise HsiclustError(f"{path.name} has no layer of polygons or points.")
-    about = {layer: pyogrio.read_info(path, layer=layer) for layer in layers}
+        raise HsiclustError(f"{Path(source).name} has no layer of polygons or points.")
+    about = {layer: pyogrio.read_info(source, layer=layer) for layer in layers}
     fitting = [
         layer
         for layer, info in about.items()
@@ -98,16 +115,11 @@ def _choose_layer(path: Path, layers: list[str], field: str | None) -> tuple[str
     if len(fitting) == 1:
         return fitting[0], field
     described = "".join(f"\n  {layer} (fields: {listing(info['fields'])})" for layer, info in about.items())
-    raise HsiclustError(f"{path.name} has several layers. Give {FIELD_OPTION} one as LAYER:FIELD:{described}")
+    raise HsiclustError(f"{Path(source).name} has several layers. Give {FIELD_OPTION} one as LAYER:FIELD:{described}")
 
 
-def _style(path: Path, layer: str, layers: dict[str, Any]) -> str:
-    """The layer's QGIS style, from beside the file or from within it."""
-    if path.with_suffix(".qml").is_file():
-        return path.with_suffix(".qml").read_text(encoding="utf-8-sig", errors="replace")
-    if "layer_styles" not in layers:
-        return ""
-    about, _, _, columns = pyogrio.raw.read(path, layer="layer_styles", read_geometry=False)
+def _saved_style(source: str, layer: str) -> str:
+    about, _, _, columns = pyogrio.raw.read(source, layer="layer_styles", read_geometry=False)
     rows = (dict(zip(about["fields"], row, strict=True)) for row in zip(*columns, strict=True))
     return next(
         (row.get("styleQML") or "" for row in rows if row.get("f_table_name") == layer and row.get("useAsDefault")), ""
@@ -128,7 +140,9 @@ def _in_pixels(shapes: Shapes, stated: str | None, grid: Grid, name: str) -> Sha
             f"{name} is in map coordinates, but the scene has no map grid to place it on. Georeference the scene, or "
             "give the labels as a raster of the scene's shape."
         )
-    if crs is None and (grid.crs or grid.gcp_crs):
+    if unplaced and crs:
+        log.warning("%s claims to be in degrees, but is taken to count pixels, as the scene has no CRS.", name)
+    elif crs is None and (grid.crs or grid.gcp_crs):
         log.warning("%s states no usable CRS, and is taken to be in the scene's.", name)
 
     def to_pixels(points: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -141,7 +155,9 @@ def _in_pixels(shapes: Shapes, stated: str | None, grid: Grid, name: str) -> Sha
                     y, x = transformer.rowcol(*move(x, y, crs, grid.gcp_crs), op=np.positive)
             else:
                 x, y = ~grid.transform @ move(x, y, crs, grid.crs)
-        # A place that the scene's CRS cannot express is far away.
-        return np.nan_to_num(np.column_stack([x, y]), nan=-1e9, posinf=-1e9, neginf=-1e9)
+        return np.nan_to_num(np.column_stack([x, y]), nan=_FAR, posinf=_FAR, neginf=_FAR)
 
-    return shapely.transform(shapes, to_pixels)
+    # A shape that the scene's CRS cannot express lies outside, wherever its edges would run.
+    moved = shapely.transform(shapes, to_pixels)
+    moved[np.abs(shapely.bounds(moved)).max(1) >= _FAR] = shapely.Point(-1, -1)
+    return moved

@@ -114,6 +114,12 @@ def test_our_own_map_reads_back(tmp_path):
     assert (found["names"], found["colours"][2], found["record"]) == (attrs["names"], (1, 2, 3), attrs["record"])
 
 
+def test_attributes_that_came_back_as_text_are_not_mistaken_for_ours():
+    attrs = {"names": "{2: 'Reed'}", "outside": "{}", "HSICLUST": '{"kind": "clustering"}', "_FillValue": 7}
+    labels = open_labels(xr.DataArray(TRUTH, dims=("y", "x"), attrs=attrs))
+    assert (labels.attrs["names"], labels.attrs["record"], labels.max()) == ({}, {"kind": "clustering"}, 5)
+
+
 def test_attribute_table_in_a_sidecar(tmp_path):
     columns = [("Value", 0, 0), ("Count", 0, 1), ("Cover", 2, 2), ("Red", 0, 0), ("Green", 0, 0), ("Blue", 0, 0)]
     fields = "".join(

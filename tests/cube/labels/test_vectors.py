@@ -148,6 +148,13 @@ def test_colours_of_a_qgis_style(tmp_path):
     assert open_labels(write_vector(tmp_path / "a.shp", regions(), c=NAMES), GRID).attrs["colours"] == {2: (4, 5, 6)}
 
 
+@pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson"])
+def test_a_folder_whose_name_looks_like_an_archive(tmp_path, suffix):
+    (tmp_path / "plain").mkdir()
+    write_vector(tmp_path / "plain" / f"a{suffix}", regions(), c=NUMBERS)
+    assert np.array_equal(open_labels((tmp_path / "plain").rename(tmp_path / "!work") / f"a{suffix}", GRID), TRUTH)
+
+
 def test_a_mask_needs_no_field(tmp_path):
     assert np.array_equal(open_mask(write_vector(tmp_path / "a.gpkg", regions()), GRID), TRUTH > 0)
 
@@ -158,7 +165,11 @@ def test_refusals_name_the_file_and_the_cause(tmp_path):
     write_vector(tmp_path / "far.gpkg", [box(50, 50, 60, 60)], c=[1])
     write_vector(tmp_path / "plain.gpkg", regions(), size=[0.5, 1, 2])
     write_vector(tmp_path / "twice.gpkg", regions()[:1] * 2, c=[1, 2])
+    cut = write_vector(tmp_path / "cut.shp", regions(), c=NUMBERS)
+    cut.write_bytes(cut.read_bytes()[:-100])
     causes = {
+        "cut.shp": "truncated",
+        "cut.dbf": "not a label layer",
         "junk.gpkg": "cannot be read",
         "part.shp": "together",
         "far.gpkg": "do not overlap",
