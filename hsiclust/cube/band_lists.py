@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hsiclust.cube.bands import Bands, to_nanometres, unit_in_nm
-from hsiclust.cube.tables import Column, read_columns, read_text
+from hsiclust.cube.tables import NUMBER, Column, read_columns, read_text
 from hsiclust.errors import HsiclustError
 
 FORMAT = 1  # of the JSON that select-bands prints
@@ -31,8 +31,8 @@ def choose(spec: BandList, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     """Two masks over `bands`: those that a list means, and those that it names outright and not by a wavelength."""
     chosen, named = np.zeros((2, len(bands)), bool)
     if path := file_named(spec):
-        text = read_text(path)
-        spec = text if text.lstrip()[:1] in "{[" or len(text.strip().splitlines()) == 1 else _column_of(path, bands)
+        text = read_text(path).strip()
+        spec = text if re.match(r"[{\[]|\d.*$", text) else _column_of(path, bands)
     elif hasattr(spec, "to_dict") and hasattr(spec, "votes"):
         spec = spec.to_dict()
     if isinstance(spec, str) and re.match(r'\s*\{\s*"', spec):
@@ -66,7 +66,7 @@ def file_named(spec: object) -> Path | None:
 
 
 def _saved(record: Mapping[str, Any]) -> Bands:
-    if record.get("format", FORMAT) != FORMAT:
+    if isinstance(record.get("format"), int) and record["format"] > FORMAT:
         raise HsiclustError(f"the band list has format {record['format']}, from a newer hsiclust. Upgrade to read it.")
     try:
         numbers = np.array(record["bands"], int)
@@ -74,6 +74,8 @@ def _saved(record: Mapping[str, Any]) -> Bands:
             None if record.get(key) is None else np.array(record[key], float).reshape(len(numbers))
             for key in ("wavelengths", "fwhm", "source_bands")
         ]
+        if not len(numbers) or not all(values is None or np.isfinite(values).all() for values in rest):
+            raise ValueError("a value is missing")
     except (KeyError, TypeError, ValueError) as error:
         raise HsiclustError("the band list is not the JSON that select-bands --json prints.") from error
     return Bands(numbers, rest[0], rest[1], None if rest[2] is None else rest[2].astype(int), record.get("band_count"))
@@ -163,10 +165,8 @@ def _column_of(path: Path, bands: Bands) -> BandList:
     if centres is not None:
         return [f"{centre:f}nm" for centre in centres]
     if numbers or len(columns) == 1:
-        return (numbers or columns[0]).cells
-    if len({len(column.cells) for column in columns}) == 1 and not any(column.title for column in columns):
-        raise HsiclustError(f"{path} has several columns. Add a header row that calls one 'band' or 'wavelength'.")
-    raise HsiclustError(f"{path} has no column called 'band' or 'wavelength'.")
+        return [f"{float(cell):g}" if re.fullmatch(NUMBER, cell) else cell for cell in (numbers or columns[0]).cells]
+    raise HsiclustError(f"{path} has several columns. Add a header row that calls one 'band' or 'wavelength'.")
 
 
 def read_wavelengths(given: str | os.PathLike[str] | ArrayLike, count: int) -> tuple[np.ndarray, np.ndarray | None]:

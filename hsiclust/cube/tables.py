@@ -10,6 +10,7 @@ from hsiclust.errors import HsiclustError
 MAX_TEXT_BYTES = 16 << 20
 NUMBER = r"[-+]?(?:\d{1,3}[,.]\d{3}[.,]\d+|\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _MEASURE = re.compile(rf"{NUMBER}(?:\s*[-\u2013]\s*{NUMBER})?\s*[^\W\d]*")
+_FAILED = re.compile(r"nan?|n/a|-?inf|null|#[A-Z/0]+[!?]?", re.IGNORECASE)  # where a number should have been
 
 
 def read_text(path: Path) -> str:
@@ -32,7 +33,7 @@ def read_rows(path: Path) -> list[list[str]]:
 
 def _lines(path: Path) -> list[str]:
     lines = read_text(path).splitlines()
-    return [line for line in lines if line.strip(' \t,;"') and not re.match(r'\s*"?(#|sep=)', line)]
+    return [line for line in lines if line.strip(' \t,;"') and not re.match(r'\s*"?(#(?![A-Z/0]+[!?]|N/A)|sep=)', line)]
 
 
 def _split(path: Path, lines: list[str], delimiters: str = "\t;|,") -> list[list[str]]:
@@ -54,15 +55,17 @@ class Column:
 
 def read_columns(path: Path) -> list[Column]:
     """The columns of numbers in a table. Titles and notes above and below it are passed over."""
-    lines = _lines(path)
+    lines = [re.sub(r"(?<=\d)[\u00a0\u202f'](?=\d{3})", "", line) for line in _lines(path)]  # thousands
     rows = _split(path, lines)
     if all(len(row) == 1 for row in rows):
         rows = [_split_at_spaces(row[0]) for row in rows]
-    numeric = [n for n, row in enumerate(rows) if any(_MEASURE.fullmatch(cell) for cell in row)]
+    numeric = [n for n, row in enumerate(rows) if any(_MEASURE.fullmatch(c) or _FAILED.fullmatch(c) for c in row)]
     if not numeric:
         raise HsiclustError(f"{path} holds no numbers. Give one row a band.")
     first, last = numeric[0], numeric[-1] + 1
     titles, body = rows[first - 1] if first else [], rows[first:last]
+    if first > 1 and len(rows[first - 2]) == len(titles) and all(len(title.strip("([])")) <= 2 for title in titles):
+        titles = [" ".join(pair) for pair in zip(rows[first - 2], titles, strict=True)]  # a row of units
     if len(titles) == 1 and len(body[0]) > 1 and len(titles[0].split()) == len(body[0]) and "," not in lines[first]:
         titles = titles[0].split()
     if _has_decimal_commas(path, titles, lines[first:last]):

@@ -48,6 +48,7 @@ def test_typed_lists(typed, numbers):
         ("absent.csv", r"absent\.csv"),
         ('{"bands": [1], "format": 2}', "newer"),
         ('{"k": 3}', "not the JSON"),
+        ('{"bands": [1], "wavelengths": [null]}', "not the JSON"),
     ],
 )
 def test_refusals(typed, cause):
@@ -61,6 +62,8 @@ def test_refusals(typed, cause):
         "2\n4\n17\n",
         "2, 4, 17",
         "\ufeffBand\r\n2\r\n\r\n4\r\n17\r\n",
+        "band;wavelength\n-;nm\n2E+00;450,5\n4E+00;550,5\n17;1\u00a0200,5\n",
+        "band\n2E+00\n4\n17\n",
         "band\n2.0\n4.0\n17.0\n",
         "My bands\n\nband;votes\n2;0,5\n4;0,25\n17;0,75\n",
         "Wavelength (µm)\n0,4505\n0,5505\n1,2005\n",
@@ -72,6 +75,13 @@ def test_refusals(typed, cause):
 def test_saved_lists(tmp_path, text):
     (tmp_path / "list.txt").write_text(text, encoding="utf-8")
     assert resolve(str(tmp_path / "list.txt"), BANDS).tolist() == [2, 4, 17]
+
+
+@pytest.mark.parametrize("failed", ["NaN", "n/a", "#DIV/0!"])
+def test_a_failed_cell_is_not_passed_over(tmp_path, failed):
+    (tmp_path / "list.csv").write_text(f"band\n{failed}\n3\n5\n")
+    with pytest.raises(hc.HsiclustError, match=f"needs a number in the row '{failed}'"):
+        resolve(tmp_path / "list.csv", BANDS)
 
 
 def test_a_saved_selection_never_takes_other_wavelengths():

@@ -20,7 +20,7 @@ from hsiclust.cube.readers.pairing import headers_of
 from hsiclust.cube.readers.source import Source, check_shape
 from hsiclust.errors import HsiclustError
 
-CACHE_BYTES = 64 << 20  # GDAL's default would hold a second copy of much of the scene
+CACHE_BYTES = 4 << 20  # reads are aligned with the file's blocks, so a larger cache would only hold a second copy
 _DRIVERS = ("GTiff", "VRT", "HFA", "JP2OpenJPEG", "PNG")
 _CONTAINERS = (".nc", ".nc4", ".h5", ".he5", ".hdf", ".hdf5")
 
