@@ -16,8 +16,8 @@ from hsiclust.mapping.classification.features import PixelFeatures
 from hsiclust.mapping.classification.fitting import Form
 
 MOST_DRAWS, MOST_ATOMS = 1000, 2000
-POOL, POOL_A_CLASS = 20_000, 500  # labelled pixels held in memory
-TESTED_A_CLASS = 100  # in a draw
+POOL, TESTED = 12_000, 2000  # labelled pixels held in memory and tested in a draw, shared by the classes' sizes
+TESTED_A_CLASS = 20  # on top of its share
 TUNING_DRAWS = 5
 
 
@@ -41,15 +41,17 @@ class Trials:
             )
         check_whole("The number of training pixels a class", per_class, 2, max(2, MOST_ATOMS // len(sizes)))
         order = random.permutation(len(pixels))
-        pool = order[ranks(classes[order]) < 2 * per_class + min(POOL_A_CLASS, POOL // len(sizes))]
+        pooled, tested = (TESTED_A_CLASS + total * sizes // sizes.sum() for total in (POOL, TESTED))
+        pool = order[ranks(classes[order]) < 2 * per_class + pooled[classes[order]]]
         self._scene, self._seed, self._pixels, self._classes = scene, seed, pixels.take(pool), classes[pool]
         trained = np.minimum(per_class, sizes // 2)
         self._remaining = sizes - trained
         self._draws = []
         for _ in range(draws):
             order = random.permutation(len(pool))
-            place = ranks(self._classes[order]) - trained[self._classes[order]]
-            self._draws.append((order[place < 0], order[(place >= 0) & (place < TESTED_A_CLASS)]))
+            drawn = self._classes[order]
+            place = ranks(drawn) - trained[drawn]
+            self._draws.append((order[place < 0], order[(place >= 0) & (place < tested[drawn])]))
         self.n_training, self.n_test = map(len, self._draws[0])
 
     def scores(self, bands: ArrayLike, spatial: bool = False) -> np.ndarray:

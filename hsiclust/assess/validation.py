@@ -139,9 +139,9 @@ def _cross_validated(fitted: Fit, layer: xr.DataArray, result: Classification, n
     if count := len(fitted.halved):
         scheme += f", but only half of the one patch of {count} class{'es' * (count > 1)} (optimistic)"
         notes.append(
-            f"One patch holds all labels of: {listing(result.model.names[value] for value in fitted.halved)}. Each half "
-            "was scored by the other, which flatters them. Label a second place for each, or give a reference."
+            f"One patch holds all labels of: {listing(result.model.names[value] for value in fitted.halved)}. "
+            "Each half was scored by the other, which flatters them. Label a second place, or give a reference."
         )
     if len(fitted.validated) < (total := sum(count.used for count in result.training)):
         notes.append(f"The scored pixels are a random sample of the {total:,} labelled.")
-    return evaluate_pixels(fitted.validated, fitted.held_out, scheme, layer, result.labels, notes)
+    return evaluate_pixels(fitted.validated, fitted.held_out, scheme, layer, result.labels, notes, result.training)

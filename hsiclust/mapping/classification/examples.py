@@ -17,6 +17,7 @@ from hsiclust.cube.scene import CELL, Scene
 from hsiclust.cube.streaming import TILE, Piece
 from hsiclust.mapping.classification.features import PixelFeatures, reach
 
+ASSURED = 10
 TILES_AT_ONCE = 8
 READING = "Reading the labelled pixels"
 
@@ -45,10 +46,17 @@ def ranks(keys: np.ndarray) -> np.ndarray:
 
 
 def fair_order(classes: np.ndarray, groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Pixels in an order whose every prefix is shared evenly among classes, and within a class among its groups."""
+    """An order of the pixels of which any beginning is a fair sample.
+
+    Every class's first few pixels come before all others. From there on, classes share in proportion to the root of
+    their size, and so do the groups within a class: large ones vary more, but must not crowd out the small.
+    """
     order = random.permutation(len(classes))
-    for keys in groups, classes:
-        order = order[np.argsort(ranks(keys[order]), kind="stable")]
+    for keys, assured in (groups, 1), (classes, ASSURED):
+        rank, sizes = ranks(keys[order]), np.bincount(keys)[keys[order]]
+        order = order[
+            np.argsort(np.where(rank < assured, rank - assured, (rank - assured) / np.sqrt(sizes)), kind="stable")
+        ]
     return order
 
 

@@ -81,7 +81,10 @@ def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Gene
     judges = examples.take(np.searchsorted(needed, fair))
     tuning = form.tuning(features, judges.take(slice(size)), judges)
     best, held_out = tuning.best, tuning.cross_validate(examples.take(np.searchsorted(needed, validated)))
-    labeller = SparseLabeller(features, best.dictionary(features, tuning.atoms), best.joint, best.scale)
+    dictionary = best.dictionary(features, tuning.atoms)
+    if len(examples) > size:
+        dictionary = dictionary.absorbing(best.samples(features, examples)[:, 0], examples.classes)
+    labeller = SparseLabeller(features, dictionary, best.joint, best.scale)
     return Fit(labeller, best, values, pixels.take(validated), values[held_out], values[halved])
 
 

@@ -1,9 +1,11 @@
 """A fitted classifier, as tiles pass through it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from hsiclust.core.kmeans import cluster_means, nearest
 from hsiclust.core.pursuit import Pursuit
 from hsiclust.mapping.classification.features import PixelFeatures, reach
 from hsiclust.mapping.model import storable
@@ -28,6 +30,15 @@ class KernelDictionary:
         """See `Pursuit.gains`."""
         pursuit = Pursuit(self.atoms, self.classes, SPARSITY, self.ridge)
         return pursuit.gains((samples - self.centre) @ self.metric, windows, barred)
+
+    def absorbing(self, samples: np.ndarray, classes: np.ndarray) -> Self:
+        """With each atom moved to the mean of its class's samples that are nearest to it, so that they all count."""
+        samples, atoms = (samples - self.centre) @ self.metric, self.atoms.copy()
+        for index in np.unique(classes):
+            own, members = np.flatnonzero(self.classes == index), samples[classes == index]
+            means, sizes = cluster_means(members, nearest(members, atoms[own]), len(own))
+            atoms[own[sizes > 0]] = means[sizes > 0]
+        return replace(self, atoms=atoms)
 
 
 @storable

@@ -42,7 +42,7 @@ class Settings:
         return self.scale / WIDEST if self.joint else 1 - self.spectral_share
 
     def dictionary(self, features: PixelFeatures, atoms: Examples) -> KernelDictionary:
-        samples, size = self._samples(features, atoms)[:, 0], len(features.deviations)
+        samples, size = self.samples(features, atoms)[:, 0], len(features.deviations)
         centre, stages = samples.mean(0), samples.shape[1] // size - 1
         metric = np.zeros((len(centre), len(centre)), np.float32)
         spectral = np.diag(features.deviations**-0.5) if self.whitened else features.standardising
@@ -56,13 +56,14 @@ class Settings:
 
     def held_out(self, features: PixelFeatures, atoms: Examples, examples: Examples) -> np.ndarray:
         """The examples' gains, each coded without the atoms of its own group."""
-        samples = self._samples(features, examples)
+        samples = self.samples(features, examples)
         present = ~np.isnan(samples[..., 0])
         windows = np.where(present, np.cumsum(present).reshape(present.shape) - 1, -1)
         barred = examples.groups[:, None] == atoms.groups
         return self.dictionary(features, atoms).gains(samples[present], windows, barred)
 
-    def _samples(self, features: PixelFeatures, examples: Examples) -> np.ndarray:
+    def samples(self, features: PixelFeatures, examples: Examples) -> np.ndarray:
+        """The part of `examples.windows` that lies within the scale."""
         if self.joint:
             return examples.windows[:, : (2 * RADII[self.scale] + 1) ** 2]
         return examples.windows[..., : (self.scale + 1) * len(features.deviations)]

@@ -1,0 +1,100 @@
+"""`hsiclust compare-bands`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hsiclust.cli import options
+from hsiclust.cli.output import print_json, print_table
+from hsiclust.selection.methods import METHODS
+
+
+class _Several(click.ParamType):
+    """Values of one type, apart by commas, semicolons or spaces."""
+
+    name = "list"
+
+    def __init__(self, each: click.ParamType) -> None:
+        self.each = each
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[Any]:
+        words = value.replace(",", " ").replace(";", " ").split() or [value]
+        return [self.each.convert(word, param, ctx) for word in words]
+
+
+def _named(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for text in given:
+        name, _, bands = (part.strip() for part in text.partition("="))
+        if not name or not bands:
+            raise click.BadParameter(f"{text!r} is not NAME=BANDS, as in mine=10,20,30.")
+        if name in named:
+            raise click.BadParameter(f"two selections are called {name!r}. Give each its own name.")
+        named[name] = bands
+    return named
+
+
+@click.command("compare-bands", short_help="Compare band selections by how well they classify.")
+@click.argument("scene", type=options.INPUT)
+@click.option("--reference", type=options.INPUT, required=True, metavar="LABELS", help="A raster, polygons or points.")
+@options.reference_field
+@options.class_map
+@click.option(
+    "-n", "counts", type=_Several(click.IntRange(1)), metavar="N,N...", help="Band counts.  [default: 10,20,30]"
+)
+@click.option(
+    "--methods",
+    type=_Several(click.Choice([*METHODS, "none"], case_sensitive=False)),
+    metavar="LIST",
+    help=f"Of {', '.join(METHODS)}; or none.  [default: all but dctl-ssc]",
+)
+@click.option(
+    "--selection",
+    "selections",
+    multiple=True,
+    callback=_named,
+    metavar="NAME=BANDS",
+    help="Your own bands, in the forms of --bands. May be repeated.",
+)
+@click.option(
+    "--draws", type=click.IntRange(1, 1000), default=100, metavar="N", help="Draws of training pixels.  [default: 100]"
+)
+@click.option(
+    "--per-class", type=click.IntRange(2), default=15, metavar="N", help="Training pixels a class.  [default: 15]"
+)
+@click.option("--device", metavar="NAME", help="Where dctl-ssc learns: cpu, cuda...  [default: cuda if there is one]")
+@click.option("-o", "--output", type=options.OutputPath(".csv"), metavar="FILE", help="Write the table as .csv.")
+@options.plot
+@options.scene_options
+@options.seed
+@options.overwrite
+@options.common
+def compare_bands(
+    scene: Path,
+    reference: Path,
+    reference_field: str | None,
+    methods: list[str] | None,
+    output: Path | None,
+    plot: Path | None,
+    opener: options.Opener,
+    overwrite: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Select bands by each method, and classify SCENE from each selection with KSRC, on the same draws of labels.
+
+    Spatial features hide the differences between selections, so the result from the spectra alone is shown too.
+    """
+    from hsiclust.assess import compare
+
+    chosen = compare.USUAL_METHODS if methods is None else [method for method in methods if method != "none"]
+    comparison = compare.compare_bands(opener(scene), reference, methods=chosen, field=reference_field, **settings)
+    if output:
+        comparison.write(output, overwrite)
+    if plot:
+        options.save_figure(comparison.plot(), plot, overwrite)
+    if as_json:
+        return print_json(comparison.to_dict() | {"output": output})
+    print_table(*comparison.table())
+    click.echo(f"\n{comparison.basis}. Expect less on new ground.")
