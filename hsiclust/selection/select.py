@@ -7,6 +7,7 @@ import xarray as xr
 
 from hsiclust.cube.band_lists import BandList
 from hsiclust.cube.parallel import one_blas_thread
+from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.methods import METHODS
@@ -30,14 +31,28 @@ def select_bands(
     `method` is one of `METHODS`. `require_bands` names bands that must be among the `n`, in any form that `--bands`
     takes. `device` is where `dctl-ssc` learns: by default CUDA if there is one, else the CPU.
     """
+    scene, listed = scene_with(cube, require_bands)
+    selection = select_from(scene, n, method, seed=seed, required=tuple(listed.tolist()), device=device)
+    scene.release_sample()
+    return selection
+
+
+def select_from(
+    scene: Scene,
+    n: int,
+    method: str = METHODS[0],
+    *,
+    seed: int = 0,
+    required: tuple[int, ...] = (),
+    device: str | None = None,
+) -> Selection:
+    """`select_bands` on a scene that is already screened. `required` are indices in `scene.bands`."""
     if method not in METHODS:
         raise HsiclustError(f"There is no band selection method {method!r}. Choose from {', '.join(METHODS)}.")
     if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 1:
         raise HsiclustError(f"Cannot select {n!r} bands. Ask for a whole number, 1 or more.")
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise HsiclustError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
-    scene, listed = scene_with(cube, require_bands)
-    required = tuple(listed.tolist())
     if n > len(scene.bands):
         raise HsiclustError(
             f"{scene.name}: cannot select {n} bands, as only {len(scene.bands)} are usable. "
@@ -51,8 +66,9 @@ def select_bands(
     with one_blas_thread():
         request = Request(scene, Statistics.of(scene), int(n), np.random.default_rng(seed), required, device)
         choice = _choose(request, method)
-    scene.release_sample()
-    return Selection(scene, request.statistics, choice, method, int(seed), sorted(scene.bands.numbers[listed].tolist()))
+    return Selection(
+        scene, request.statistics, choice, method, int(seed), sorted(scene.bands.numbers[list(required)].tolist())
+    )
 
 
 def _choose(request: Request, method: str) -> Choice:
