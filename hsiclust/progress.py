@@ -2,6 +2,7 @@
 
 import html
 import json
+import logging
 import sys
 import threading
 import time
@@ -45,6 +46,7 @@ def task(description: str, total: int) -> Iterator[Callable[[int], None]]:
     with ExitStack() as stack:
         advance(0)
         yield advance
+    logging.getLogger(__name__).debug("%s took %.2f s", description, time.monotonic() - start)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from hsiclust.cube.masks import Block, BlockReader, plausible_limits
 from hsiclust.cube.opening import checked_cube
 from hsiclust.cube.parallel import one_blas_thread, run_all
 from hsiclust.cube.sampling import in_file_order
-from hsiclust.cube.screening import EMPTY, survey
+from hsiclust.cube.screening import DEAD_COLUMN, EMPTY, HOLES, survey
 from hsiclust.cube.view import view_of
 from hsiclust.errors import HsiclustError
 
@@ -89,6 +89,10 @@ class Scene:
             raise HsiclustError(f"{self.name}: {error}") from error
         if (empty := found[faults[found] == EMPTY]).size:
             raise HsiclustError(f"{self.name} has no data in band {ranges(offered.numbers[empty])}, which is needed.")
+        if (holed := found[np.isin(faults[found], [HOLES, DEAD_COLUMN])]).size:
+            log.warning(
+                "%s: band %s is needed, but has holes or a dead column.", self.name, ranges(offered.numbers[holed])
+            )
         return found
 
     @property

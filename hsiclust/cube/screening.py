@@ -1,5 +1,6 @@
 """Which bands are fit for analysis, judged on the sample."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,8 +52,8 @@ def survey(view: View, good: np.ndarray) -> Survey:
     live = mark(_constant(spectra), CONSTANT)
     if len(live):
         live = mark(live[_not_worth_their_holes(~np.isfinite(spectra[live]))], HOLES)
-        if view.source.fill is not None or view.source.dtype.kind == "f":
-            live = mark(live[_with_dead_columns(_strip(view, sample, live))], DEAD_COLUMN)
+        dead = np.any([_has_dead_column(piece) for piece in _strip(view, sample, live)], axis=0)
+        live = mark(live[dead & (dead.mean() <= 0.25)], DEAD_COLUMN)  # in many bands, it is cheaper to lose the columns
         mark(live[_only_noise(spectra[live], beside[live])], NOISE)
     return Survey(sample, spectra, faults)
 
@@ -87,23 +88,30 @@ def _not_worth_their_holes(holes: np.ndarray) -> np.ndarray:
     return order[len(order) - worth[::-1].argmax() :]
 
 
-def _strip(view: View, sample: list[tuple[Window, np.ndarray]], bands: np.ndarray) -> np.ndarray:
-    """Which values are holes, in some lines across the whole scene. The sample's blocks may miss a column."""
+def _strip(view: View, sample: list[tuple[Window, np.ndarray]], bands: np.ndarray) -> Iterator[np.ndarray]:
+    """Some lines across the whole scene, in pieces. The sample's blocks may miss a column."""
     (window, values), (height, width) = sample[0], view.area.shape
     top = window.top if len(sample) > 1 else max(height - STRIP_ROWS, 0) // 2
     if window.width == width:
-        return ~np.isfinite(values[bands, top - window.top :][:, :STRIP_ROWS])
-    strip = [Window(top, left, STRIP_ROWS, 2048).overlap(Window(0, 0, height, width)) for left in range(0, width, 2048)]
-    return np.concatenate([~np.isfinite(view(bands, part)) for part in strip], 2)
+        yield values[:, top - window.top :][bands, :STRIP_ROWS]
+        return
+    for left in range(0, width, 2048):
+        yield view(bands, Window(top, left, STRIP_ROWS, 2048).overlap(Window(0, 0, height, width)))
 
 
-def _with_dead_columns(holes: np.ndarray) -> np.ndarray:
-    """The bands that lack a narrow column in every line where most other bands have it."""
-    data = holes.mean(0) < 0.5
+def _has_dead_column(values: np.ndarray) -> np.ndarray:
+    """Which bands have a narrow column that is a hole, or stuck at an odd value, where most other bands are sound."""
+    holes = ~np.isfinite(values)
+    data = 2 * holes.sum(0) < len(values)
     own = (holes & data).sum(1)
-    dead = (own == data.sum(0)) & (own >= STRIP_ROWS // 2)
     near = np.pad(own > 0, ((0, 0), (3, 3)))
-    return np.flatnonzero((dead & ~near[:, :-6] & ~near[:, 6:]).any(1))
+    missing = (own == data.sum(0)) & ~near[:, :-6] & ~near[:, 6:]
+
+    low, high = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1)
+    lows, highs = (np.pad(ends, ((0, 0), (3, 3)), "reflect") for ends in (low, high))
+    least, most = np.fmin(lows[:, :-6], lows[:, 6:]), np.fmax(highs[:, :-6], highs[:, 6:])
+    stuck = (low == high) & (most > least) & ((low < least) | (low > most)) & ((low == high).mean(0) < 0.5)
+    return ((missing | stuck) & (data.sum(0) >= STRIP_ROWS // 2)).any(1)
 
 
 def _only_noise(spectra: np.ndarray, beside: np.ndarray) -> np.ndarray:

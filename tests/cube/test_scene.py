@@ -41,9 +41,9 @@ def test_a_band_named_by_number_is_kept_if_it_holds_data(flawed):
 
 def test_a_dead_column_is_found_outside_the_sample(tmp_path):
     stored, _ = fields(80, 6000, bands=10, size=(20, 90))
-    stored[4, :, 3001] = -1
+    stored[4, :, 3001], stored[7, :, 77] = -1, 0
     scene = Scene(hc.open_scene(write_envi(tmp_path / "a.hdr", stored, data_ignore_value=-1)))
-    assert scene.left_out == {5: "has a dead column"}
+    assert scene.left_out == dict.fromkeys([5, 8], "has a dead column")
 
 
 @pytest.mark.parametrize("fill", [0, -9999, 4321])
