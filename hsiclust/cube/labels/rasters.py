@@ -62,7 +62,8 @@ def from_file(path: Path, variable: str | None) -> Raster:
                 stored[blank] = 0
         return stored
 
-    attrs = {"names": names, "colours": colours, "files": source.files, "record": _record(source.tags, path.name)}
+    record = _record(source.tags, path.name)
+    attrs = {"names": _recorded_names(record) | names, "colours": colours, "files": source.files, "record": record}
     return Raster(path.name, source.grid, read, attrs)
 
 
@@ -71,7 +72,8 @@ def from_memory(labels: Any, name: str) -> Raster:
     if isinstance(labels, xr.DataArray):
         # An array that another library read from a file has all its attributes as text.
         attrs = {key: entry for key, entry in labels.attrs.items() if not isinstance(entry, str)}
-        attrs.setdefault("record", _record(labels.attrs, name))
+        if record := _record(labels.attrs, name):
+            attrs = {"record": record, "names": _recorded_names(record)} | attrs
         name, fill = labels.attrs.get("source", name), attrs.get("_FillValue") or 0
         if {"y", "x"} <= set(labels.dims):
             labels = labels.squeeze([dim for dim in labels.dims if dim not in ("y", "x") and labels.sizes[dim] == 1])
@@ -127,6 +129,11 @@ def _record(tags: Mapping[Any, Any], name: str) -> dict[str, Any] | None:
     except ValueError as error:
         raise HsiclustError(f"{name}: its {RECORD_TAG} tag is damaged. Make the map again.") from error
     return record if isinstance(record, dict) else None
+
+
+def _recorded_names(record: Mapping[str, Any] | None) -> dict[int, str]:
+    """Our maps repeat their names in the record, so that one copied without its sidecar is not taken for numbers."""
+    return {int(value): name for value, name in (record or {}).get("names", {}).items()}
 
 
 def _survey(read: Callable[[Window], NDArray[Any]], warp: Warp, name: str) -> tuple[set[int], Counter[int]]:
