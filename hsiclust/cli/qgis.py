@@ -86,7 +86,8 @@ def find_profiles(profile: str | None) -> list[Path]:
 def default_profile(root: Path) -> str:
     index = ConfigParser(interpolation=None, strict=False)
     index.read(root / "profiles.ini", encoding="utf-8")
-    name = index.get("core", "defaultProfile", fallback="default")
+    written = index.get("core", "defaultProfile", fallback="default").strip('"')
+    name = re.sub(r"\\x([0-9a-f]+)", lambda code: chr(int(code[1], 16)), written)  # Qt 5 escapes all but ASCII
     return name if (root / name).is_dir() else "default"
 
 
@@ -106,7 +107,7 @@ def copy_plugin(target: Path, executable: Path) -> None:
 
 
 def enable(profile: Path) -> None:
-    """Tick the plugin in the profile's settings. Qt's dialect of INI survives only if the other bytes are left alone."""
+    """Tick the plugin in the profile's settings. Qt's dialect of INI survives only if the rest is left alone."""
     from hsiclust.cube.outputs import staged
 
     major = 4 if profile.resolve().parents[1].name == "QGIS4" else 3

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProcessingFeedback, QgsRasterLayer
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsRasterLayer,
+)
 from qgis.PyQt.QtGui import QIcon
 
 from .layers import Styler, list_used_classes
@@ -47,18 +54,27 @@ class Command(QgsProcessingAlgorithm):
         """Read the layers here, on the thread that owns them."""
         call = Call(self, parameters, context)
         inputs = [option for option in self.options if not isinstance(option, FileOutput)]
-        self.arguments = [argument for option in inputs for argument in option.arguments(call)]
-        self.input_name = call.get("RasterLayer", "INPUT").name()
+        self.refusal = ""
+        try:
+            self.arguments = [argument for option in inputs for argument in option.arguments(call)]
+            self.input_name = call.get("RasterLayer", "INPUT").name()
+        except QgsProcessingException as error:
+            self.refusal = str(error)  # raised from here, it would reach scripts and models without its message
         return True
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
+        if self.refusal:
+            raise QgsProcessingException(self.refusal)
         call = Call(self, parameters, context)
         # Each output is read once, as every reading of a temporary one makes a new path.
         outputs = [(option, option.value(call)) for option in self.options if isinstance(option, FileOutput)]
         outputs = [(option, path) for option, path in outputs if path]
-        result = run([self.command, *self.arguments, *(f"{option.flag}={path}" for option, path in outputs)], feedback)
+        try:
+            result = run([self.command, *self.arguments, *(f"{o.flag}={path}" for o, path in outputs)], feedback)
+        except QgsProcessingException as error:
+            raise QgsProcessingException(self.explained(str(error))) from None
         for option, path in outputs:
             if isinstance(option, RasterOutput) and context.willLoadLayerOnCompletion(path):
                 details = context.layerToLoadOnCompletionDetails(path)
@@ -67,6 +83,13 @@ class Command(QgsProcessingAlgorithm):
                 if option.name == "OUTPUT":
                     details.setPostProcessor(Styler(lambda layer: self.style(layer, result)))
         return {option.name: path for option, path in outputs} | self.report(result, feedback)
+
+    def explained(self, message: str) -> str:
+        """The command's message, and where the dialog has each option that it names."""
+        flags = dict.fromkeys(re.findall(r"--([a-z][a-z-]+)", message))
+        found = {flag: self.parameterDefinition(flag.upper().replace("-", "_")) for flag in flags}
+        hints = [f'Here, --{flag} is "{its.description()}" ({its.name()}).' for flag, its in found.items() if its]
+        return "\n".join([message, *hints])
 
     @staticmethod
     def style(layer: QgsRasterLayer, result: dict[str, Any]) -> None:

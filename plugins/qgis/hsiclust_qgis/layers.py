@@ -34,7 +34,7 @@ def raster_path(layer: QgsMapLayer) -> str:
     return layer.source() if parts.get("layerName") or parts.get("vsiPrefix") else parts["path"]
 
 
-def export_features(layer: QgsVectorLayer, selected: bool, context: QgsProcessingContext) -> str:
+def export_features(layer: QgsVectorLayer, field: str, selected: bool, context: QgsProcessingContext) -> str:
     """Write the features as QGIS shows them, with filter, joins and unsaved edits, to a temporary GeoPackage."""
     if selected and not layer.selectedFeatureCount():
         raise QgsProcessingException(f'No feature of "{layer.name()}" is selected. Select some, or use them all.')
@@ -43,7 +43,7 @@ def export_features(layer: QgsVectorLayer, selected: bool, context: QgsProcessin
     options.layerName = "labels"
     options.onlySelectedFeatures = selected
     options.layerOptions = ["FID=hsiclust_fid"]  # a field named fid repeats its values in merged layers
-    keys = layer.primaryKeyAttributes()
+    keys = {*layer.primaryKeyAttributes()} - {layer.fields().lookupField(field)}  # or they would pass for classes
     options.attributes = [index for index in layer.attributeList() if index not in keys]
     # The command's messages name this file.
     path = QgsProcessingUtils.generateTempFilename(re.sub(r"\W+", "_", layer.name())[:40] + ".gpkg")
@@ -54,10 +54,14 @@ def export_features(layer: QgsVectorLayer, selected: bool, context: QgsProcessin
 
 
 def list_used_classes(layer: QgsRasterLayer) -> None:
-    """Drop the colour table's unnamed entries, which QGIS before 3.30 lists up to 255."""
+    """Drop the colour table's unused entries, black and unnamed, which older versions of QGIS list."""
     renderer = layer.renderer()
     if isinstance(renderer, QgsPalettedRasterRenderer):
-        classes = [entry for entry in renderer.classes() if entry.value and entry.color.alpha()]
+        classes = [
+            entry
+            for entry in renderer.classes()
+            if entry.value and (entry.color.name(), entry.label) != ("#000000", str(int(entry.value)))
+        ]
         layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
 
 

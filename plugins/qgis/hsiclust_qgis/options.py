@@ -165,7 +165,8 @@ class Layer(Raster):
     def value(self, call: Call) -> str:
         layer = self.layer(call, "Layer")
         if isinstance(layer, QgsVectorLayer):
-            return export_features(layer, call.get("Boolean", f"{self.name}_SELECTED"), call.context)
+            field, selected = call.get("String", f"{self.name}_FIELD"), call.get("Boolean", f"{self.name}_SELECTED")
+            return export_features(layer, field, selected, call.context)
         return "" if layer is None else raster_path(layer)
 
 

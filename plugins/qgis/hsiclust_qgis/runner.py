@@ -26,10 +26,9 @@ GRACE_SECONDS = 10
 
 def find_executable() -> str:
     """The executable in the setting, else the recorded one, else the one on PATH."""
-    # Windows' "Copy as path" adds the quotes.
-    chosen = str(QgsSettings().value(f"Processing/Configuration/{SETTING}") or "").strip().strip('"')
+    chosen = str(QgsSettings().value(f"Processing/Configuration/{SETTING}") or "")
     if chosen:
-        name = str(Path(chosen).expanduser())
+        name = chosen
         problem = f"{chosen} is not a program. Correct or empty the hsiclust executable in {WHERE}."
     else:
         name = RECORD.read_text(encoding="utf-8") if RECORD.exists() else "hsiclust"
