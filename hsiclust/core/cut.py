@@ -1,5 +1,6 @@
 """The normalised cut of a symmetric, non-negative affinity: dense `(..., samples, samples)`, or sparse."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -53,9 +54,14 @@ def diffusion_cut(affinity: "np.ndarray | csr_array", count: int, random: np.ran
     The usual cut keeps `count` eigenvectors. One long cluster can take two of them, and two that touch then merge.
     Here more are kept, and fade with their cost: the clearer the graph's pieces, the nearer this is to the usual cut.
     """
+    return thorough_kmeans(diffusion_rows(affinity, count, [_WALK])[0], count, random).labels
+
+
+def diffusion_rows(affinity: "np.ndarray | csr_array", count: int, walks: Sequence[float]) -> list[np.ndarray]:
+    """The embedding that `diffusion_cut` clusters, for each length of walk."""
     costs, vectors = spectrum(affinity, _AXES_A_CLUSTER * count)
-    weights = np.exp(-_WALK * costs / max(costs[min(count, len(costs) - 1)], 1e-9))
-    return thorough_kmeans(unit_rows(vectors * weights).astype(np.float32), count, random).labels
+    ages = costs / max(costs[min(count, len(costs) - 1)], 1e-9)
+    return [unit_rows(vectors * np.exp(-walk * ages)).astype(np.float32) for walk in walks]
 
 
 def _leading_dense(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

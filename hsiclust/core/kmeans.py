@@ -53,7 +53,7 @@ def cluster_means(
 
 def take_rows(rows: np.ndarray, index: np.ndarray) -> np.ndarray:
     """`rows[index]` within each problem of a batch."""
-    batch = np.indices(index.shape[:-1], sparse=True)
+    batch: tuple[np.ndarray, ...] = np.indices(index.shape[:-1], sparse=True)
     return rows[(*(axis[..., None] for axis in batch), index)]
 
 
@@ -89,7 +89,8 @@ def lloyd(samples: np.ndarray, centres: np.ndarray, weights: np.ndarray | None =
         if np.array_equal(before, labels):
             break
     errors = _squares(samples - take_rows(centres, labels))
-    return Partition(labels, centres, np.sum(errors if weights is None else weights * errors, -1, dtype=np.float64))
+    inertia = np.sum(errors if weights is None else weights * errors, -1, dtype=np.float64)
+    return Partition(labels, centres, np.asarray(inertia))
 
 
 def kmeans(

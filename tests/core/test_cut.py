@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.metrics import adjusted_rand_score
 
 from hsiclust.core import cut
-from hsiclust.core.cut import normalised_cut, spectrum
+from hsiclust.core.cut import diffusion_cut, normalised_cut, spectrum
 
 TRUTH = np.arange(120) % 4
 
@@ -35,3 +35,11 @@ def test_a_batch_is_cut_problem_by_problem():
 def test_a_sample_without_links_takes_no_cluster(form):
     labels = normalised_cut(form(np.pad(planted(0.1), (0, 1))), 4, np.random.default_rng(0))
     assert adjusted_rand_score(TRUTH, labels[:-1]) == 1
+
+
+def test_the_diffusion_cut_finds_many_small_clusters():
+    truth = np.arange(200) % 40
+    affinity = np.random.default_rng(0).random((200, 200)) * np.where(truth[:, None] == truth, 1, 0.01)
+    assert (
+        adjusted_rand_score(truth, diffusion_cut(csr_array(affinity + affinity.T), 40, np.random.default_rng(0))) == 1
+    )

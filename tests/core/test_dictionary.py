@@ -49,3 +49,21 @@ def test_without_a_margin_codes_are_non_negative():
     model = DeepDictionary(samples, (6, 4), margin=0)
     model.update()
     assert model.codes.min() == model.forward(samples).min() == 0 < model.codes.max()
+
+
+@pytest.mark.parametrize("kind", ["k-means", "self-expression"])
+def test_learned_lengths_reach_a_minimum_of_the_objective(kind):
+    random = np.random.default_rng(0)
+    labels, weights = np.arange(60) % 2, random.random(60) + 0.5
+    samples = np.c_[4.0 * labels - 2, np.zeros((60, 2))] + random.normal(size=(60, 3)) * [0.1, 1, 2]
+    model = DeepDictionary(samples, [3], weights, rigidity=0.05)
+    term = KMeansTerm(labels, 2, 0.3, weights) if kind == "k-means" else local_expression(samples, weights=weights)
+    for _ in range(100):
+        model.update(term)
+    least, codes, lengths = model.objective(term), model.codes, model.lengths
+    assert np.prod(lengths) == pytest.approx(1) and lengths[0] > 1 > lengths[-1]
+    for _ in range(20):
+        stretch = 0.01 * random.normal(size=3)
+        model.lengths = lengths * np.exp(stretch - stretch.mean())
+        model.codes = codes * lengths / model.lengths + 1e-3 * random.normal(size=codes.shape)
+        assert model.objective(term) > least

@@ -44,6 +44,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     Attributes
     ----------
     labels_ : `(samples,)`, from 0.
+    distinct_ : the rows that were fitted: the first copy of each sample.
     codes_ : `(samples, width)`, as `transform` gives them.
     objective_, n_iter_ : the objective after each round, and the number of rounds.
     """
@@ -65,8 +66,15 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         count = self.n_components or max(min(max(4 * self.n_clusters, 100), total // 3), self.n_clusters)
         self.preparation_ = Preparation.fit(samples, count, self.whiten, random)
         prepared = self.preparation_(samples)
+        # Copies of a sample would link only to each other, and be cut off as a cluster: each is fitted once.
+        _, firsts, copies = np.unique(prepared.round(10), axis=0, return_index=True, return_inverse=True)
+        if len(firsts) < self.n_clusters:
+            raise InputError(f"Only {len(firsts)} samples are distinct: too few for n_clusters={self.n_clusters}.")
+        self.distinct_, copies = np.unique(firsts[copies.ravel()], return_inverse=True)
         self.objective_: list[float] = []
-        self.labels_ = self._fit(prepared, random)
+        labels = self._fit(prepared[self.distinct_], random)
+        self._repeat(copies)
+        self.labels_ = labels[copies]
         self.codes_ = self._encode(prepared)
         self.n_iter_ = len(self.objective_)
         self._n_features_out = self.codes_.shape[1]
@@ -89,6 +97,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _label(self, codes: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+    def _repeat(self, copies: np.ndarray) -> None:
+        """Extend what `_fit` learned of each distinct sample to all of them: `copies` gives each one's row."""
 
     def _settled(self, tol: float) -> bool:
         """Whether the last round gained no more than `tol` of what all the rounds did."""

@@ -11,9 +11,9 @@ from hsiclust.core.estimators.base import Estimator
 from hsiclust.core.expression import SelfExpression, local_expression, subspace_expression
 
 
-def _affinity(term: SelfExpression) -> csr_array:
+def _affinity(coefficients: csr_array) -> csr_array:
     """Squares quieten the small coefficients, which are the ones that cross between clusters."""
-    links = term.sparse() ** 2
+    links = coefficients**2
     return links + links.T
 
 
@@ -48,12 +48,17 @@ class SubspaceClusterer(Estimator):
 
     def _vagueness(self, term: SelfExpression) -> float:
         """The cost of the cut, as a share of the cost of cutting off one more piece."""
-        costs = spectrum(_affinity(term), self.n_clusters + 1).costs
+        costs = spectrum(_affinity(term.sparse()), self.n_clusters + 1).costs
         return float(costs[:-1].mean() + 1e-9) / float(costs[-1] + 1e-9)
 
     def _cut(self, term: SelfExpression, random: np.random.Generator) -> np.ndarray:
-        self.coef_, self.affinity_matrix_, self.convex_ = term.sparse(), _affinity(term), term.convex
-        return np.unique(diffusion_cut(self.affinity_matrix_, self.n_clusters, random), return_inverse=True)[1]
+        self.coef_, self.convex_ = term.sparse(), term.convex
+        return np.unique(diffusion_cut(_affinity(self.coef_), self.n_clusters, random), return_inverse=True)[1]
+
+    def _repeat(self, copies: np.ndarray) -> None:
+        rows = self.coef_[copies]
+        self.coef_ = csr_array((rows.data, self.distinct_[rows.indices], rows.indptr), shape=(len(copies),) * 2)
+        self.affinity_matrix_ = _affinity(self.coef_)
 
     def _label(self, codes: np.ndarray) -> np.ndarray:
         return self.labels_[pairwise_distances_argmin(codes, self.codes_)]

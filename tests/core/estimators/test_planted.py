@@ -1,0 +1,66 @@
+"""Answers that plain k-means does not find."""
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.datasets import make_blobs, make_circles
+from sklearn.metrics import adjusted_rand_score
+
+from hsiclust.core import DDLK, DDLSSC, DLK, DLSSC, DTLK, SSC, TLK
+from hsiclust.core.estimators import joint_kmeans
+
+
+def subspaces(dimensions, noise, seed=0):
+    random = np.random.default_rng(seed)
+    bases = np.linalg.qr(random.normal(size=(4, 30, dimensions)))[0]
+    samples = (random.normal(size=(4, 50, dimensions)) @ bases.mT).reshape(200, 30)
+    return samples + noise * random.normal(size=samples.shape), np.arange(200) // 50
+
+
+@pytest.mark.parametrize("method", [SSC, DLSSC, DDLSSC])
+@pytest.mark.parametrize(("dimensions", "noise"), [(2, 0), (3, 0.01), (4, 0.03), (8, 0.05)])
+def test_a_union_of_subspaces_is_recovered(method, dimensions, noise):
+    samples, truth = subspaces(dimensions, noise)
+    model = method(4, random_state=0).fit(samples)
+    affinity = model.affinity_matrix_.toarray()
+    assert adjusted_rand_score(truth, model.labels_) > 0.97
+    assert np.array_equal(affinity, affinity.T) and not affinity.diagonal().any()
+    assert affinity[truth[:, None] != truth].sum() < 0.02 * affinity.sum()
+
+
+def test_lines_through_the_origin_take_the_signed_form():
+    samples, truth = subspaces(1, 0)
+    model = SSC(4, whiten=False, random_state=0).fit(samples)
+    assert adjusted_rand_score(truth, model.labels_) == 1 and not model.convex_ and model.coef_.min() < 0
+
+
+def test_rings_are_recovered():
+    samples, truth = make_circles(400, noise=0.04, factor=0.5, random_state=0)
+    assert adjusted_rand_score(truth, SSC(2, random_state=0).fit_predict(samples)) == 1
+
+
+@pytest.mark.parametrize("method", [DLK, DDLK, TLK, DTLK])
+def test_joint_training_separates_long_clusters_that_piecemeal_training_cuts_across(method):
+    random = np.random.default_rng(0)
+    truth = np.arange(400) % 2
+    samples = np.c_[truth + 0.05 * random.normal(size=400), random.uniform(-2, 2, 400)]
+    joint, piecemeal = (method(2, joint=joint, whiten=False, random_state=0).fit(samples) for joint in (True, False))
+    assert adjusted_rand_score(truth, KMeans(2, random_state=0).fit_predict(samples)) < 0.1
+    assert adjusted_rand_score(truth, joint.labels_) == 1
+    spread = [model.codes_[truth == 0].var(0).sum() / model.codes_.var(0).sum() for model in (joint, piecemeal)]
+    assert spread[0] < spread[1] / 2
+
+
+@pytest.mark.parametrize("method", [DDLK, DDLSSC, DTLK])
+def test_depth_and_width_shape_the_layers(method):
+    samples, truth = make_blobs(150, 32, centers=3, random_state=0)
+    model = method(3, depth=2, width=8, whiten=False, random_state=0).fit(samples)
+    assert [layer.shape for layer in model.model_.layers] == [(16, 32), (8, 16)]
+    assert adjusted_rand_score(truth, model.labels_) == 1
+
+
+@pytest.mark.parametrize("init", ["diffusion", "cut", "k-means++"])
+def test_every_start_labels_more_samples_than_the_cut_takes(monkeypatch, init):
+    monkeypatch.setattr(joint_kmeans, "_CUT_SAMPLES", 100)
+    samples, truth = make_blobs(500, 6, centers=3, random_state=0)
+    assert adjusted_rand_score(truth, DLK(3, init=init, random_state=0).fit_predict(samples)) == 1
