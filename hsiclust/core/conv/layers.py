@@ -19,6 +19,7 @@ Sampling = Literal["down", "up", "none"]
 
 _START_PATCHES = 20_000
 _VARIANCE_FLOOR = 1e-4  # of the largest: gains stop growing below it
+_DECODER_PACE = 10  # a decoder starts from noise, so it learns this much faster than the encoder
 _ROOT_OFFSET = 1e-3  # keeps the slope of the square root finite at zero
 
 
@@ -157,7 +158,7 @@ class Decoder(nn.Module):
         self.grids = [tuple(maps.shape[2:]) for maps in path[1:]]
         shapes = [(after.shape[1], before.shape[1], *_window(after, 3)) for before, after in pairwise(path)]
         self.weights = nn.ParameterList(
-            as_tensor(random.normal(0, 0.3 * np.prod(shape[1:]) ** -0.5, shape)) for shape in shapes
+            as_tensor(random.normal(0, 0.3 / _DECODER_PACE * np.prod(shape[1:]) ** -0.5, shape)) for shape in shapes
         )
         self.biases = nn.ParameterList(as_tensor(np.zeros(shape[0])) for shape in shapes)
 
@@ -167,7 +168,7 @@ class Decoder(nn.Module):
             last = weight is self.weights[-1]
             if last and skip is not None:
                 maps = maps + skip
-            maps = functional.conv2d(functional.interpolate(maps, grid), weight, bias, padding="same")
+            maps = _DECODER_PACE * functional.conv2d(functional.interpolate(maps, grid), weight, bias, padding="same")
             if not last:
                 maps = functional.selu(maps)
         return maps

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from hsiclust.errors import HsiclustError
+from hsiclust.core.checks import InputError
 
 Device = str | torch.device | None
 
@@ -23,7 +23,7 @@ def choose_device(device: Device) -> torch.device:
         return torch.zeros(1, device=device).device
     except (RuntimeError, AssertionError, ImportError, TypeError) as error:
         reason = str(error).splitlines()[0]
-        raise HsiclustError(f"torch cannot use device={device!r} ({reason}). Pass device='cpu'.") from error
+        raise InputError(f"torch cannot use device={device!r} ({reason}). Pass device='cpu'.") from error
 
 
 def draw(views: Sequence[Tensor], random: np.random.Generator, count: int = _START_SAMPLES) -> list[Tensor]:
@@ -43,6 +43,10 @@ def evaluate(
         features, loss = function(*(view.to(device) for view in batch))
         rows.append(features.cpu().numpy())
         total += float(loss) * len(features)
+        if not (np.isfinite(total) and np.isfinite(rows[-1]).all()):
+            raise InputError(
+                "The network overflowed. Lower learning_rate, or give samples on the scale of those fitted."
+            )
     return np.concatenate(rows), total / len(views[0])
 
 
@@ -68,8 +72,6 @@ class Trainer:
             with torch.enable_grad():
                 value = loss(*(column[rows].to(self.device) for column in columns))
                 gradients = torch.autograd.grad(value, self.parameters)
-            if not value.isfinite():
-                raise HsiclustError(f"Training diverged. Lower learning_rate from {self.learning_rate}.")
             self._step(list(gradients))
 
     @torch.no_grad()
