@@ -75,7 +75,8 @@ def cluster(
         raise click.UsageError("--patch takes the place of --spatial-scale. Give only one of the two.")
     outputs = map_paths(scenes, output)
     plots, tables, margins = (_for_each(scenes, path) for path in (plot, spectra, margin))
-    options.check_outputs(outputs)
+    others = [path for path in (*plots, *tables, *margins) if path and len(scenes) > 1]
+    options.check_outputs(outputs, others)
     results = clustering.cluster([opener(scene) for scene in scenes], **settings)
     for result, map_path, figure, table, layer in zip(results, outputs, plots, tables, margins, strict=True):
         result.write(map_path, overwrite)
@@ -105,8 +106,18 @@ def _report(results: list["LabelMap"], scenes: tuple[Path, ...], maps: list[Path
         summary = {"sizes": sizes, "output": maps[0] if len(maps) == 1 else output, "method": record["method"]}
         print_json(settings | summary | {"evidence": record["evidence"], "scenes": rows})
         return
+    if trials := record["evidence"].get("k"):
+        marked = (
+            [t["k"], f"{t['agreement']:.2f}", f"{t['score']:.2f}", "proposed" * (t["k"] == len(sizes))] for t in trials
+        )
+        print_table(["k", "agreement", "score", ""], marked)
+        click.echo()
     print_table(
         ["cluster", "pixels", "share"], ([n, size, f"{size / sum(sizes):.1%}"] for n, size in enumerate(sizes, 1))
     )
-    scale = settings["spatial_scale"]
-    click.echo(f"\nSpatial scale: {f'{scale} pixels' if scale > 1 else '1 pixel (spectra alone)'}")
+    scale, signs = settings["spatial_scale"], record["evidence"].get("spatial_scale", {})
+    reasons = ", ".join(f"{sign} {value:.3f}" for sign, value in signs.items())
+    click.echo(
+        f"\nSpatial scale: {f'{scale} pixels' if scale > 1 else '1 pixel, spectra alone'}"
+        + f" (chosen from {reasons})" * bool(signs)
+    )

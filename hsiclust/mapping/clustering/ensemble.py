@@ -19,38 +19,40 @@ LANDMARKS = 256
 ANCHORS_EACH = 6  # for each landmark
 CANDIDATES = 10  # that may express a landmark
 ROUNDS = 2
-MU = 5.0
-RIGIDITY = None
+MU = 25.0  # the weight of self-expression beside reconstruction
 UNTOUCHED = 0.1  # the weight of a link between landmarks that never touch; the mean link's contacts add 1
 WIDTH = 0.7  # of the wide kernel, as a share of the variance that falls to one cluster
-CONTINUUM = 0.025  # the cost of a cut at which the wide kernel weighs as much as the graph
+CONTINUUM = 0.25  # the cost of k parts over that of 2k, along a chain with no gaps
+LEAST_SHARE = 0.01  # of the wide kernel beside the graph, which holds its pieces together
 STARTS = 10
-MASS = 1.0
 
 
-def landmark_count(count: int) -> int:
+def anchor_count(count: int) -> int:
+    return ANCHORS_EACH * _landmark_count(count)
+
+
+def _landmark_count(count: int) -> int:
     return max(LANDMARKS, 2 * count)
 
 
 def partition(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
     """Each anchor's cluster."""
-    if len(anchors.sizes) == count:
-        return np.arange(count)
+    if len(anchors.sizes) <= count:
+        return np.arange(len(anchors.sizes))
     if settings.method == "kmeans":
         embedding = anchors.centres
     elif settings.method == "ddl-kmeans":
         embedding = _kmeans_codes(anchors, count, settings, random)
     else:
-        embedding = np.hstack(
-            run_all(lambda member: member.embedding(count), members(anchors, count, settings, random))
-        )
+        drawn = members(anchors, count, settings, random)
+        embedding = np.hstack(embeddings(drawn, costs(drawn, 2 * count), count))
     runs = run_all(lambda own: kmeans(embedding, count, own, anchors.sizes, 1, 30), random.spawn(STARTS))
     return min(runs, key=lambda run: float(run.inertia)).labels
 
 
 def members(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> list["Member"]:
     size = int(np.clip(512 // count, 2, MEMBERS))  # the joined embeddings stay narrow
-    return run_all(lambda own: Member.fit(anchors, landmark_count(count), settings, own), random.spawn(size))
+    return run_all(lambda own: Member.fit(anchors, _landmark_count(count), settings, own), random.spawn(size))
 
 
 @dataclass(frozen=True)
@@ -75,32 +77,38 @@ class Member:
             model.update(term if settings.joint else None)
             term = term.refit(model.codes)
 
-        coefficients, masses = np.float32(term.dense()), np.outer(weights, weights) ** MASS
+        coefficients, masses = np.float32(term.dense()), np.outer(weights, weights)
         graph = (coefficients + coefficients.T) * masses
         graph *= _support(anchors.contacts, owners, graph > 0)
         codes = _standardised(model.codes, weights)
         return cls(owners, graph / graph.sum(), squared_distances(codes, codes), masses)
 
-    def spectrum(self, count: int) -> Spectrum:
-        return spectrum(self.graph + np.float32(1e-6) * self.masses / self.masses.sum(), count)
-
-    def embedding(self, count: int) -> np.ndarray:
-        """The anchors in the normalised cut's embedding.
-
-        Where the graph has real gaps, it decides alone. Through a continuum its cut would only make clusters equal
-        in size, so there a wide kernel joins it and keeps them compact.
-        """
-        share = min(float(self.spectrum(count).costs[-1]) / CONTINUUM, 1) ** 2
+    def embedding(self, count: int, share: float) -> np.ndarray:
+        """The anchors in the embedding of the normalised cut, with a wide kernel of this weight beside the graph."""
         kernel = np.exp(-np.minimum(self.distances * (count / WIDTH), 30)) * self.masses
-        return spectrum(self.graph + (share + 1e-4) * kernel / kernel.sum(), count).embedding[self.owners]
+        return spectrum(self.graph + share * kernel / kernel.sum(), count).embedding[self.owners]
+
+
+def costs(members: list[Member], count: int) -> np.ndarray:
+    """Of cutting the graphs in 1, 2, ... `count` parts: the mean of their Laplacians' least eigenvalues."""
+    found = run_all(lambda member: spectrum(member.graph, count).costs, members)
+    return np.mean([np.pad(own, (0, count - len(own)), "edge") for own in found], 0) + 1e-6
+
+
+def embeddings(members: list[Member], costs: np.ndarray, count: int) -> list[np.ndarray]:
+    """Where the graphs have real gaps, they decide alone.
+
+    Through a continuum their cut would only make clusters equal in size, so there the kernel keeps them compact.
+    """
+    share = float(np.clip(2 * costs[count - 1] / costs[2 * count - 1] / CONTINUUM - 1, LEAST_SHARE, 1))
+    return run_all(lambda member: member.embedding(count, share), members)
 
 
 def _support(contacts: np.ndarray, owners: np.ndarray, linked: np.ndarray) -> np.ndarray | float:
     """A link counts for more where its landmarks' pixels touch, as the shades of one material do."""
-    order = np.argsort(owners, kind="stable")
-    starts = np.searchsorted(owners[order], np.arange(len(linked)))
-    for _ in range(2):
-        contacts = np.add.reduceat(contacts[order], starts).T
+    first, second = owners[contacts]
+    contacts = np.bincount(first * len(linked) + second, minlength=linked.size).reshape(linked.shape)
+    contacts = contacts + contacts.T
     usual = contacts[linked].mean()
     return UNTOUCHED + contacts / usual if usual else 1.0
 
@@ -122,7 +130,7 @@ def _dictionary(rows: np.ndarray, weights: np.ndarray, settings: Settings) -> De
     widths = [
         max(round(rows.shape[1] * narrowing**layer), min(rows.shape[1], 4)) for layer in range(1, settings.layers + 1)
     ]
-    return DeepDictionary(_standardised(rows, weights), widths, weights, rigidity=RIGIDITY)
+    return DeepDictionary(_standardised(rows, weights), widths, weights)
 
 
 def _standardised(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ TOLERANCE = 5.0  # the change, in typical changes, that cuts a link to 1/e
 LOCAL_POWER = 0.25  # how far differences between neighbours are whitened (0.5 is fully); it doubles within fields
 GLOBAL_POWER = 0.125  # likewise for the spread that remains
 LIFT = 1.0  # the sphere's radius, in deviations of the features
-NOISE_REACH = 1
+CLEANEST = 0.25  # of the usual share of noise: repeated and interpolated bands seem to have none
 
 
 @storable
@@ -76,7 +76,7 @@ class Components:
         rows = np.float64(image.reshape(valid.size, -1)[places[draw(len(places), PIXELS, np.random.default_rng(0))]])
         centre = rows.mean(0)
         fields = min(np.log(2 * reach + 1) / np.log(WIDEST), 1)
-        metric = np.float32(_metric(rows - centre, self.steps, LOCAL_POWER * (1 + fields)))
+        metric = np.float32(_metric(rows - centre, self.steps, LOCAL_POWER * (1 + fields**2)))
         matrix = np.hstack([self.guide, metric]) if reach else metric
         features = FieldFeatures(self.projection.then(matrix, centre), matrix.shape[1] - metric.shape[1], reach)
         return features, Mosaic(_onto_sphere(_times(image, metric) - np.float32(centre @ metric)), valid)
@@ -89,14 +89,15 @@ def _noise_weighted(spectra: np.ndarray) -> Projection:
     """The leading components, once each band is divided by its noise."""
     mean = spectra.mean(0)
     centred = spectra - mean
-    floor = np.diag(1e-10 * (mean**2 + centred.var(0)) + 1e-30)  # for constant or repeated bands
-    covariance = second_moments(centred) + floor
+    covariance = second_moments(centred)
+    floor = np.diag(1e-10 * (mean**2 + covariance.diagonal()) + 1e-30)  # for constant or repeated bands
     # A few faulty pixels would pass for the noise of the bands that they spoil.
-    variances, axes = leading_axes(covariance)
+    variances, axes = leading_axes(covariance + floor)
     oddness = np.square(np.float32(centred) @ np.float32(axes / np.sqrt(variances))).sum(1)
     odd = centred[oddness > np.quantile(oddness, 0.995, method="higher")]
     covariance -= odd.T @ odd / len(centred)
-    noise = regression_noise(covariance + floor, NOISE_REACH)
+    noise, deviations = regression_noise(covariance + floor), np.sqrt(np.diag(covariance + floor))
+    noise = np.maximum(noise, CLEANEST * np.median(noise / deviations) * deviations)
     axes = leading_axes(covariance / np.outer(noise, noise), COMPONENTS)[1] / noise[:, None]
     return Projection(np.float32(axes), np.float32(mean @ axes))
 

@@ -1,6 +1,5 @@
 """From cubes to cluster maps."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Literal, overload
@@ -13,16 +12,15 @@ from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.errors import HsiclustError
 from hsiclust.mapping.clustering import ensemble
 from hsiclust.mapping.clustering.anchors import Anchors
+from hsiclust.mapping.clustering.count import TRIAL, trials
 from hsiclust.mapping.clustering.features import Components, FieldFeatures
 from hsiclust.mapping.clustering.labeller import Prototypes
 from hsiclust.mapping.clustering.patches import PatchFeatures, patch_features
-from hsiclust.mapping.clustering.sample import Mosaic, gather
+from hsiclust.mapping.clustering.sample import gather
 from hsiclust.mapping.clustering.settings import Settings
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.result import LabelMap, first_maps
 from hsiclust.progress import task
-
-log = logging.getLogger(__name__)
 
 
 @overload
@@ -78,20 +76,34 @@ def cluster(  # type: ignore[misc]
 
 def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototypes, dict[str, Any]]:
     """The labeller for a sample, and the record of how it was made."""
-    pixels = sum(int(block.valid.sum()) for block in blocks)
-    if pixels < (settings.k or 2):
-        raise HsiclustError(f"{name} has only {pixels} valid pixels, too few for {settings.k or 2} clusters. Lower k.")
+    least = settings.k or 2
     evidence: dict[str, Any] = {}
-    random = np.random.default_rng(settings.seed)
-    count = settings.k or 8
-    with task("Fitting", 3) as advance:
-        features, sample = _features(blocks, count, settings, evidence)
-        advance(1)
-        anchors = Anchors.of(sample, ensemble.ANCHORS_EACH * ensemble.landmark_count(count), random)
-        if len(anchors.sizes) < count:
-            raise HsiclustError(
-                f"{name} has only {len(anchors.sizes)} distinct pixels, too few for {count} clusters. Lower k."
-            )
+    _require(sum(int(block.valid.sum()) for block in blocks), "valid", least, name)
+    source = patch_features(blocks, settings.patch) if settings.patch else Components.of(blocks)
+
+    def prepare(count: int) -> tuple[FieldFeatures | PatchFeatures, Anchors, np.random.Generator]:
+        features: FieldFeatures | PatchFeatures
+        if not isinstance(source, Components):
+            features, sample = source
+        elif settings.spatial_scale:
+            features, sample = source.at(settings.spatial_scale // 2)
+        else:
+            signs = source.evidence(count)
+            evidence["spatial_scale"] = {sign: round(value, 4) for sign, value in signs._asdict().items()}
+            features, sample = source.at(signs.reach)
+        random = np.random.default_rng(settings.seed)
+        anchors = Anchors.of(sample, ensemble.anchor_count(count), random)
+        _require(len(anchors.sizes), "distinct", least, name)
+        return features, anchors, random
+
+    if settings.k:
+        count = settings.k
+    else:
+        _, anchors, random = prepare(TRIAL)
+        evidence["k"] = trials(anchors, settings, random)
+        count = max(evidence["k"], key=lambda trial: trial["score"])["k"]
+    with task("Fitting", 2) as advance:
+        features, anchors, random = prepare(count)
         advance(1)
         labeller = Prototypes.distil(features, anchors, ensemble.partition(anchors, count, settings, random), random)
         advance(1)
@@ -99,14 +111,8 @@ def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototy
     return labeller, {"kind": "clustering", "method": used.pop("method"), "settings": used, "evidence": evidence}
 
 
-def _features(
-    blocks: Sequence[Block], count: int, settings: Settings, evidence: dict[str, Any]
-) -> tuple[FieldFeatures | PatchFeatures, Mosaic]:
-    if settings.patch:
-        return patch_features(blocks, settings.patch)
-    components = Components.of(blocks)
-    if settings.spatial_scale:
-        return components.at(settings.spatial_scale // 2)
-    signs = components.evidence(count)
-    evidence["spatial_scale"] = {sign: round(value, 4) for sign, value in signs._asdict().items()}
-    return components.at(signs.reach)
+def _require(pixels: int, kind: str, count: int, name: str) -> None:
+    if pixels < count:
+        raise HsiclustError(
+            f"{name}: too few {kind} pixels ({pixels}) for {count} clusters. Lower k, or check the masks and bands."
+        )

@@ -13,7 +13,7 @@ from hsiclust.mapping.clustering.patches import PatchFeatures
 from hsiclust.mapping.clustering.sample import draw
 from hsiclust.mapping.model import storable
 
-PROTOTYPES = 384
+PROTOTYPES = 256
 AT_ONCE = 4096  # pixels, so that their distances to one cluster's prototypes stay in the cache
 
 

@@ -50,7 +50,7 @@ def patch_features(blocks: Sequence[Block], size: int) -> tuple[PatchFeatures, M
 
 
 def _members(valid: np.ndarray, halo: int) -> np.ndarray:
-    """`(y, x, member)` flat places of each patch's pixels. The centre stands in for missing ones, which leaves no rim."""
+    """`(y, x, member)` flat places of each patch's pixels. The centre stands in for missing ones: no rim is left."""
     places = np.arange(valid.size, dtype=np.int32).reshape(valid.shape)
     windows = sliding_window_view(np.pad(np.where(valid, places, -1), halo, constant_values=-1), (2 * halo + 1,) * 2)
     return np.where(windows < 0, places[..., None, None], windows).reshape(*valid.shape, -1)
