@@ -20,7 +20,7 @@ from hsiclust.errors import HsiclustError, require
 from hsiclust.progress import task
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.methods import METHODS
-from hsiclust.selection.select import select_bands
+from hsiclust.selection.select import select_from
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -143,11 +143,12 @@ def compare_bands(
     usable = scene.bands.numbers.tolist()
     sizes = _counts(counts, scene)
     own = {name: _own_bands(scene, name, listed) for name, listed in (selections or {}).items()}
+    widened = scene
     if extra := set().union(*own.values()) - set(usable):  # left out by the screening, but named by number
         offered = Bands.of(scene.cube)
-        scene = Scene(cube, offered.take(np.isin(offered.numbers, [*usable, *extra])))
+        widened = Scene(cube, offered.take(np.isin(offered.numbers, [*usable, *extra])))
     layer = open_labels(reference, scene.grid, field, class_map)
-    trials, entries = Trials(scene, layer, draws, per_class, seed), []
+    trials, entries = Trials(widened, layer, draws, per_class, seed), []
     with task("Comparing", len(methods) * len(sizes) + len(own) + 1) as advance:
 
         def judge(name: str, bands: list[int]) -> None:
@@ -156,7 +157,7 @@ def compare_bands(
 
         for count in sizes:
             for method in methods:
-                judge(method, select_bands(cube, count, method, seed=seed, device=device).bands)
+                judge(method, select_from(scene, count, method, seed=seed, device=device).bands)
         for name, bands in (own | {ALL_BANDS: usable}).items():
             judge(name, bands)
     lists = filter(None, map(file_named, (selections or {}).values()))

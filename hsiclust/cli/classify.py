@@ -87,6 +87,7 @@ def classify(
         summary = {"output": output, "settings": chosen, "sizes": result.sizes, "training": training}
         return print_json(summary | {"accuracy": accuracy.to_dict()})
     print_counts(result.training, "Training labels")
-    context = f"scale {chosen['scale']}, reaching {chosen['reach']} pixels" if chosen["scale"] else "spectra only"
+    reach = chosen["reach"]
+    context = f"scale {chosen['scale']}, reaching {reach} pixel{'s' * (reach > 1)}" if reach else "spectra only"
     click.echo(f"\nKSRC on {chosen['atoms']:,} training pixels: {context}; gamma {chosen['gamma']:g}\n")
     print_accuracy(accuracy)

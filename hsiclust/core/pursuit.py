@@ -5,6 +5,8 @@ is orthogonalised against the earlier ones, which keeps every correlation up to 
 coefficients until the end.
 """
 
+from collections.abc import Callable
+
 import numba
 import numpy as np
 
@@ -27,18 +29,26 @@ class Pursuit:
     classes : (atoms,) each atom's class, from 0.
     sparsity : atoms in a support.
     ridge : the positive lambda added to the diagonal of the support's kernel.
+    tolerance : the support stops growing once no atom's correlation exceeds this share of the first atom's.
     """
 
-    def __init__(self, atoms: np.ndarray, classes: np.ndarray, sparsity: int, ridge: float) -> None:
+    def __init__(
+        self, atoms: np.ndarray, classes: np.ndarray, sparsity: int, ridge: float, tolerance: float = 0.0
+    ) -> None:
         size = len(atoms)
-        self._classes, self._sparsity, self._ridge = np.array(classes, np.int64), min(sparsity, size), np.float32(ridge)
+        self._classes = np.array(classes, np.int64)
+        self._settings = min(sparsity, size), np.float32(ridge), np.float32(tolerance)
         self._lifted = np.column_stack([2 * atoms, -np.ones(size, atoms.dtype), -_squares(atoms)]).T.copy()
         self._gram = np.zeros((size, size + -size % LANES), np.float32)
         self._gram[:, :size] = self._kernel(atoms)
         np.fill_diagonal(self._gram, 1 + ridge)
 
     def gains(
-        self, samples: np.ndarray, windows: np.ndarray | None = None, barred: np.ndarray | None = None
+        self,
+        samples: np.ndarray,
+        windows: np.ndarray | None = None,
+        barred: np.ndarray | None = None,
+        embed: Callable[[np.ndarray], np.ndarray] = np.asarray,
     ) -> np.ndarray:
         """One less the squared residual that each class's atoms leave: ``2 a_c . k_c - a_c . K_cc a_c``.
 
@@ -48,6 +58,7 @@ class Pursuit:
         windows : (n, members) samples that share one support, padded with -1; the first is the one to be labelled.
             By default each sample stands alone.
         barred : (n, atoms) true where an atom may not be used, as if it were not in the dictionary.
+        embed : takes samples to the atoms' space. It is given a few at a time, which saves a copy of them all.
 
         Returns
         -------
@@ -59,13 +70,13 @@ class Pursuit:
         for start in range(0, count, CHUNK):
             part = slice(start, start + CHUNK)
             if windows is None:
-                needed = samples[part]
+                needed = embed(samples[part])
                 members = np.arange(len(needed))[:, None]
             else:
                 rows, members = np.unique(windows[part], return_inverse=True)
-                needed, members = samples[rows], np.where(windows[part] < 0, -1, members)
+                needed, members = embed(samples[rows]), np.where(windows[part] < 0, -1, members)
             kernel, members = self._kernel(needed), np.ascontiguousarray(members, np.int64)
-            _pursue(kernel, members, barred[part], self._gram, self._classes, self._sparsity, self._ridge, gains[part])
+            _pursue(kernel, members, barred[part], self._gram, self._classes, *self._settings, gains[part])
             if len(far := np.flatnonzero(gains[part].max(1) < FAINT)):
                 closeness = self._closeness(needed[members[far, 0]])
                 closeness[np.nonzero(barred[part][far])] = -np.inf
@@ -94,6 +105,7 @@ def _pursue(
     classes: np.ndarray,
     sparsity: int,
     ridge: float,
+    tolerance: float,
     gains: np.ndarray,
 ) -> None:
     size, padded = gram.shape
@@ -121,11 +133,12 @@ def _pursue(
                     energy[i] += kernel[row, i] ** 2
                 members += 1
 
-        used = 0
+        used, enough = 0, np.float32(0)
         while used < sparsity:
             atom = _largest(bits, free)
-            if atom < 0:
+            if atom < 0 or energy[atom] < enough:
                 break
+            enough = max(enough, tolerance * tolerance * energy[atom])
             support[used], free[atom] = atom, 0
             _orthogonalise(gram, basis, used, atom)
             scale = np.float32(1) / np.sqrt(max(basis[used, atom], ridge))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hsiclust.core.axes import leading_axes, second_moments
+from hsiclust.core.axes import leading_axes, second_moments, unit_rows
 from hsiclust.cube.noise import regression_noise
 from hsiclust.cube.scene import Scene
 from hsiclust.mapping.model import storable
@@ -16,6 +16,9 @@ COMPONENTS = 24
 SPECTRA = 20_000  # that the components are fitted on
 # Each stage smooths the one before: its reach, and the change (in typical changes) that cuts a weight to 1/e.
 STAGES = ((7, 8), (15, 10), (31, 16))
+# Spectra are compared as half-whitened components, or as standardised bands with brightness stretched by so much.
+STRETCHES = {"bands": 1.0, "shape": 0.3, "brightness": 3.0}
+VIEWS = ("whitened", *STRETCHES)
 RADII = (0, 1, 2, 4)  # of the joint form's window, at each scale
 
 
@@ -26,7 +29,7 @@ class PixelFeatures:
 
     projection: Projection  # to components, in units of noise
     deviations: np.ndarray  # (f,) of the components
-    standardising: np.ndarray  # (f, f): after it, distances are those between standardised bands
+    views: np.ndarray  # (view, f, f): matrices after which the distances between spectra are those of `VIEWS`
     typical_change: float  # between neighbours
 
     @classmethod
@@ -36,13 +39,14 @@ class PixelFeatures:
         mean = spectra.mean(0)
         covariance = second_moments(spectra - mean)
         covariance += np.diag(1e-10 * (mean**2 + covariance.diagonal()) + 1e-30)  # for constant or repeated bands
-        noise = regression_noise(covariance)
+        noise = regression_noise(covariance, reach=2)
         variances, axes = leading_axes(covariance / np.outer(noise, noise), COMPONENTS)
-        standardising = np.linalg.qr(axes * (noise / np.sqrt(covariance.diagonal()))[:, None], mode="r").T
+        views = [np.diag(variances**-0.25)]
+        views += [_standardising(axes.T * noise, mean, covariance, stretch) for stretch in STRETCHES.values()]
         axes = (axes / noise[:, None]).astype(np.float32)
         projection = Projection(axes, (mean @ axes).astype(np.float32))
         found = [changes(projection(block.values[bands]), block.valid).ravel() for block in scene.sample]
-        return cls(projection, np.sqrt(variances), standardising, typical_change(np.concatenate(found)))
+        return cls(projection, np.sqrt(variances), np.array(views), typical_change(np.concatenate(found)))
 
     def around(
         self, image: np.ndarray, valid: np.ndarray, rows: np.ndarray, columns: np.ndarray, joint: bool, scale: int
@@ -54,18 +58,27 @@ class PixelFeatures:
         if joint and scale:
             return image.reshape(valid.size, -1), _windows(valid, rows, columns, RADII[scale])
         places = rows * valid.shape[1] + columns
-        parts = [image.reshape(valid.size, -1).take(places, 0)]
+        samples = np.empty((len(places), scale + 1, image.shape[2]), np.float32)
+        samples[:, 0] = image.reshape(valid.size, -1).take(places, 0)
         if scale:
             costs = changes(image, valid) / np.float32(self.typical_change)
-            for distance, tolerance in STAGES[:scale]:
+            for stage, (distance, tolerance) in enumerate(STAGES[:scale], 1):
                 image = smooth(image, costs / tolerance, distance)
-                parts.append(image.reshape(valid.size, -1).take(places, 0))
-        return np.hstack(parts), None
+                samples[:, stage] = image.reshape(valid.size, -1).take(places, 0)
+        return samples.reshape(len(places), -1), None
 
 
 def reach(joint: bool, scale: int) -> int:
     """How many pixels away a pixel's features look."""
     return RADII[scale] if joint else sum(distance for distance, _ in STAGES[:scale])
+
+
+def _standardising(to_bands: np.ndarray, mean: np.ndarray, covariance: np.ndarray, stretch: float) -> np.ndarray:
+    """From components to standardised bands, in as many dimensions. Stretching brightness by 2 undoes `evened`."""
+    along = unit_rows(mean)
+    stretching = np.eye(len(mean)) + (stretch - 1) * np.outer(along, along)
+    deviations = np.sqrt((stretching @ covariance @ stretching).diagonal())
+    return np.linalg.qr((to_bands @ stretching / deviations).T, mode="r").T
 
 
 def _windows(valid: np.ndarray, rows: np.ndarray, columns: np.ndarray, radius: int) -> np.ndarray:

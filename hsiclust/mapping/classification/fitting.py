@@ -76,6 +76,7 @@ def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Gene
     needed = np.union1d(fair, validated)
 
     features = PixelFeatures.fit(scene, random)
+    scene.release_sample()
     windows = read_windows(scene, features, pixels.take(needed), form.joint, form.widest)
     examples = Examples(windows, classes[needed], groups[needed])
     judges = examples.take(np.searchsorted(needed, fair))

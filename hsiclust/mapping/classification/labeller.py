@@ -11,6 +11,7 @@ from hsiclust.mapping.classification.features import PixelFeatures, reach
 from hsiclust.mapping.model import storable
 
 SPARSITY = 16
+TOLERANCE = 4e-5  # for each atom: a larger dictionary is slower to search, and fits a pixel with fewer of its atoms
 
 
 @storable
@@ -28,12 +29,15 @@ class KernelDictionary:
         self, samples: np.ndarray, windows: np.ndarray | None = None, barred: np.ndarray | None = None
     ) -> np.ndarray:
         """See `Pursuit.gains`."""
-        pursuit = Pursuit(self.atoms, self.classes, SPARSITY, self.ridge)
-        return pursuit.gains((samples - self.centre) @ self.metric, windows, barred)
+        pursuit = Pursuit(self.atoms, self.classes, SPARSITY, self.ridge, TOLERANCE * len(self.atoms))
+        return pursuit.gains(samples, windows, barred, self._embed)
+
+    def _embed(self, samples: np.ndarray) -> np.ndarray:
+        return (samples - self.centre) @ self.metric
 
     def absorbing(self, samples: np.ndarray, classes: np.ndarray) -> Self:
         """With each atom moved to the mean of its class's samples that are nearest to it, so that they all count."""
-        samples, atoms = (samples - self.centre) @ self.metric, self.atoms.copy()
+        samples, atoms = self._embed(samples), self.atoms.copy()
         for index in np.unique(classes):
             own, members = np.flatnonzero(self.classes == index), samples[classes == index]
             means, sizes = cluster_means(members, nearest(members, atoms[own]), len(own))

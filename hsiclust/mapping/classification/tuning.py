@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 from hsiclust.mapping.classification.examples import Examples
-from hsiclust.mapping.classification.features import RADII, PixelFeatures
+from hsiclust.mapping.classification.features import RADII, VIEWS, PixelFeatures
 from hsiclust.mapping.classification.labeller import KernelDictionary
 
 WIDEST = 3
@@ -32,7 +32,7 @@ class Settings:
     joint: bool
     scale: int
     spectral_share: float  # of the squared distance; the neighbourhood means have the rest
-    whitened: bool  # spectra as half-whitened components, or else as standardised bands
+    view: str  # of the spectra: one of `VIEWS`
     gamma: float  # in units of one over the mean squared distance between atoms
     ridge: float
 
@@ -45,8 +45,7 @@ class Settings:
         samples, size = self.samples(features, atoms)[:, 0], len(features.deviations)
         centre, stages = samples.mean(0), samples.shape[1] // size - 1
         metric = np.zeros((len(centre), len(centre)), np.float32)
-        spectral = np.diag(features.deviations**-0.5) if self.whitened else features.standardising
-        spatial = np.diag(1 / features.deviations)
+        spectral, spatial = features.views[VIEWS.index(self.view)], np.diag(1 / features.deviations)
         for stage in range(stages + 1):
             part = slice(stage * size, (stage + 1) * size)
             matrix, share = (spatial, self.context / stages) if stage else (spectral, self.spectral_share)
@@ -74,9 +73,9 @@ def candidates(atoms: Examples, joint: bool, scale: int | None = None, gamma: fl
     kernels = KERNELS + (NARROW_KERNELS if len(atoms) >= DENSE * (atoms.classes.max() + 1) else ())
     found = []
     for level in [scale] if scale is not None else range(WIDEST + 1) if joint else SCALES:
-        mixes = [(1.0, True), (1.0, False)] if joint or not level else [(share, True) for share in SPECTRAL_SHARES]
-        for (share, whitened), (usual, ridge) in product(mixes, kernels):
-            found.append(Settings(joint, level, share, whitened, gamma or usual, ridge))
+        mixes = product([1.0], VIEWS) if joint or not level else product(SPECTRAL_SHARES, VIEWS[:1])
+        for (share, view), (usual, ridge) in product(mixes, kernels):
+            found.append(Settings(joint, level, share, view, gamma or usual, ridge))
     return list(dict.fromkeys(found))
 
 
