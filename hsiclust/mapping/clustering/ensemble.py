@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hsiclust.core.cut import Spectrum, spectrum
+from hsiclust.core.cut import spectrum
 from hsiclust.core.dictionary import DeepDictionary
 from hsiclust.core.expression import local_expression
 from hsiclust.core.kmeans import KMeansTerm, cluster_means, kmeans, lloyd, squared_distances
@@ -23,7 +23,9 @@ MU = 25.0  # the weight of self-expression beside reconstruction
 UNTOUCHED = 0.1  # the weight of a link between landmarks that never touch; the mean link's contacts add 1
 WIDTH = 0.7  # of the wide kernel, as a share of the variance that falls to one cluster
 CONTINUUM = 0.25  # the cost of k parts over that of 2k, along a chain with no gaps
-LEAST_SHARE = 0.01  # of the wide kernel beside the graph, which holds its pieces together
+FAR = 0.5  # the squared length, in variances of the features, at which a link is cut to 1/e
+LOOP = 0.02  # each landmark's link to itself, so that a rare material far from the rest can stand alone
+LEAST_SHARE = 1e-4  # of the wide kernel beside the graph, which holds its pieces together
 STARTS = 10
 
 
@@ -62,7 +64,7 @@ class Member:
     owners: np.ndarray  # (anchor,): its landmark
     graph: np.ndarray  # (landmark, landmark), summing to 1
     distances: np.ndarray  # likewise, squared, in codes of unit variance
-    masses: np.ndarray  # likewise
+    masses: np.ndarray  # likewise: the weight of each pair
 
     @classmethod
     def fit(cls, anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> Self:
@@ -77,16 +79,17 @@ class Member:
             model.update(term if settings.joint else None)
             term = term.refit(model.codes)
 
-        coefficients, masses = np.float32(term.dense()), np.outer(weights, weights)
-        graph = (coefficients + coefficients.T) * masses
-        graph *= _support(anchors.contacts, owners, graph > 0)
-        codes = _standardised(model.codes, weights)
-        return cls(owners, graph / graph.sum(), squared_distances(codes, codes), masses)
+        # A far landmark must be expressed by some others too, and training draws its code onto theirs.
+        nearness = np.exp(-(np.minimum(squared_distances(model.samples, model.samples) / FAR, 5.0) ** 2), dtype=float)
+        codes, masses = _standardised(model.codes, weights), np.outer(weights, weights) * nearness
+        links = term.dense() + term.dense().T
+        graph = (links * _support(anchors.contacts, owners, links > 0) + LOOP * np.eye(len(links))) * masses
+        return cls(owners, graph / graph.sum(), np.float64(squared_distances(codes, codes)), masses)
 
     def embedding(self, count: int, share: float) -> np.ndarray:
         """The anchors in the embedding of the normalised cut, with a wide kernel of this weight beside the graph."""
         kernel = np.exp(-np.minimum(self.distances * (count / WIDTH), 30)) * self.masses
-        return spectrum(self.graph + share * kernel / kernel.sum(), count).embedding[self.owners]
+        return np.float32(spectrum(self.graph + share * kernel / kernel.sum(), count).embedding)[self.owners]
 
 
 def costs(members: list[Member], count: int) -> np.ndarray:

@@ -65,7 +65,7 @@ class Components:
 
     def evidence(self, count: int) -> Evidence:
         """What speaks for and against averaging over fields, for this many clusters."""
-        return weigh(self.at(0)[1], self._guides(), count)
+        return weigh(self.at(0)[1], self._guides(), self.steps, count)
 
     def at(self, reach: int) -> tuple[FieldFeatures, Mosaic]:
         """The features that average over `reach` pixels to each side, and the sample in them."""

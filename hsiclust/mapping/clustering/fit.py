@@ -89,7 +89,9 @@ def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototy
             features, sample = source.at(settings.spatial_scale // 2)
         else:
             signs = source.evidence(count)
-            evidence["spatial_scale"] = {sign: round(value, 4) for sign, value in signs._asdict().items()}
+            evidence["spatial_scale"] = {
+                sign: round(value, 4) for sign, value in signs._asdict().items() if value is not None
+            }
             features, sample = source.at(signs.reach)
         random = np.random.default_rng(settings.seed)
         anchors = Anchors.of(sample, ensemble.anchor_count(count), random)
