@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _DENSE_SAMPLES = 600  # up to here LAPACK beats Lanczos
 _AXES_A_CLUSTER = 4
+_CLEAR_GAP = 8  # graphs of real faces and digits are at 2 to 4
 _WALK = 0.8  # its length, in lifetimes of the first eigenvector that the usual cut leaves out
 
 
@@ -52,7 +53,7 @@ def diffusion_cut(affinity: "np.ndarray | csr_array", count: int, random: np.ran
     """Labels for one graph, by where a random walk on it takes each sample.
 
     The usual cut keeps `count` eigenvectors. One long cluster can take two of them, and two that touch then merge.
-    Here more are kept, and fade with their cost: the clearer the graph's pieces, the nearer this is to the usual cut.
+    Here more are kept, and fade with their cost. A graph that has `count` clear pieces gets the usual cut.
     """
     return thorough_kmeans(diffusion_rows(affinity, count, [_WALK])[0], count, random).labels
 
@@ -60,7 +61,10 @@ def diffusion_cut(affinity: "np.ndarray | csr_array", count: int, random: np.ran
 def diffusion_rows(affinity: "np.ndarray | csr_array", count: int, walks: Sequence[float]) -> list[np.ndarray]:
     """The embedding that `diffusion_cut` clusters, for each length of walk."""
     costs, vectors = spectrum(affinity, _AXES_A_CLUSTER * count)
-    ages = costs / max(costs[min(count, len(costs) - 1)], 1e-9)
+    next_cost = max(costs[min(count, len(costs) - 1)], 1e-9)
+    if next_cost > _CLEAR_GAP * costs[:count].mean():
+        return [unit_rows(vectors[:, :count]).astype(np.float32)] * len(walks)
+    ages = costs / next_cost
     return [unit_rows(vectors * np.exp(-walk * ages)).astype(np.float32) for walk in walks]
 
 

@@ -113,9 +113,10 @@ def thorough_kmeans(samples: np.ndarray, count: int, random: np.random.Generator
     With many small clusters, k-means++ leaves some without a centre, and Ward's start does not.
     """
     from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.spatial.distance import pdist
 
     some = samples[random.permutation(len(samples))[: max(_WARD_SAMPLES, count)]]
-    merged = fcluster(ward(some), count, "maxclust") - 1
+    merged = fcluster(ward(pdist(some)), count, "maxclust") - 1
     runs = kmeans(samples, count, random), lloyd(samples, cluster_means(some, merged, count)[0])
     return min(runs, key=lambda run: float(run.inertia))
 

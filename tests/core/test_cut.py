@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import laplacian
 from sklearn.metrics import adjusted_rand_score
@@ -43,3 +44,10 @@ def test_the_diffusion_cut_finds_many_small_clusters():
     assert (
         adjusted_rand_score(truth, diffusion_cut(csr_array(affinity + affinity.T), 40, np.random.default_rng(0))) == 1
     )
+
+
+@pytest.mark.parametrize("sizes", [(60, 60), (300, 40, 20)])
+def test_the_diffusion_cut_leaves_separate_rings_whole(sizes):
+    links = block_diag(*(np.roll(np.eye(size), 1, 0) for size in sizes))
+    labels = diffusion_cut(csr_array(links + links.T), len(sizes), np.random.default_rng(0))
+    assert adjusted_rand_score(np.arange(len(sizes)).repeat(sizes), labels) == 1
