@@ -63,7 +63,7 @@ def write_map(labels: xr.DataArray, path: PathLike, overwrite: bool = False, inp
 
         def describe(out: Any) -> None:
             out.write_colormap(1, {0: (0, 0, 0, 0)} | {value: (*colour, 255) for value, colour in colours.items()})
-            _record(out, labels)
+            _record(out, labels, names=names)  # the sidecar gets lost
 
         dtype = "uint8" if max(listed, default=0) < 256 else "uint16"
         write_geotiff(temporary, grid_of(labels), _pieces(labels), describe, dtype=dtype, nodata=0, **_LAYOUT)
@@ -82,9 +82,8 @@ def _pieces(layer: xr.DataArray) -> Iterator[tuple[Window, np.ndarray]]:
         yield window, layer.variable[window.slices].values[None]
 
 
-def _record(out: Any, layer: xr.DataArray) -> None:
-    if "record" in layer.attrs:
-        out.update_tags(**{RECORD_TAG: json.dumps(layer.attrs["record"])})
+def _record(out: Any, layer: xr.DataArray, **more: Any) -> None:
+    out.update_tags(**{RECORD_TAG: json.dumps(layer.attrs.get("record", {}) | more)})
 
 
 def _write_legend(path: Path, names: Mapping[int, str], colours: Mapping[int, Colour], counts: np.ndarray) -> None:
