@@ -1,6 +1,8 @@
-"""The one error that users meet, and the check for an optional dependency."""
+"""The one error that users meet, and the checks of settings and of optional dependencies."""
 
+import math
 from importlib.util import find_spec
+from numbers import Integral
 
 
 class HsiclustError(Exception):
@@ -13,3 +15,10 @@ def require(module: str, extra: str, feature: str) -> None:
         raise HsiclustError(
             f'{feature} needs {module}, which is not installed. In the hsiclust folder, run: pip install ".[{extra}]"'
         )
+
+
+def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
+    """Refuse a setting that is not a whole number in a range."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= (most or math.inf):
+        limits = f"from {least} to {most:,}" if most else f"of {least} or more"
+        raise HsiclustError(f"{name} is {value!r}. Give a whole number {limits}.")
