@@ -1,12 +1,14 @@
 """What the convolutional estimators share: checks on settings and samples, and the form of their input."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
+import torch
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_array
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from hsiclust.core.checks import (
@@ -24,6 +26,8 @@ from hsiclust.core.checks import (
 )
 from hsiclust.core.conv.layers import Activation, Encoder, Sampling, as_tensor, per_layer
 from hsiclust.core.conv.training import Device, Trainer, choose_device, draw
+
+Fitted = tuple[nn.Module, np.ndarray, np.ndarray]  # the network, the codes and the labels
 
 _PER_LAYER = Rule(
     "a whole number of at least 1, or a sequence of them",
@@ -50,6 +54,13 @@ def checked(samples: Any, name: str = "X") -> np.ndarray:
         raise InputError(f"Cannot use {name}: {error}") from error
 
 
+def _distinct(views: list[Tensor]) -> tuple[np.ndarray, np.ndarray]:
+    """The first copy of each sample, and for every sample its place among those."""
+    seen: dict[bytes, int] = {}
+    rows = torch.cat([view.flatten(1) for view in views], 1).numpy()
+    return np.unique([seen.setdefault(row.tobytes(), number) for number, row in enumerate(rows)], return_inverse=True)
+
+
 class ConvEstimator(ClusterMixin, BaseEstimator):
     """A clusterer with a convolutional encoder. Its fitted network rests on the CPU, so that it unpickles anywhere."""
 
@@ -59,21 +70,33 @@ class ConvEstimator(ClusterMixin, BaseEstimator):
     kernel_size: int | Sequence[int]
     activation: Activation
     resolution: int | None
+    max_iter: int
     learning_rate: float
     batch_size: int
     device: Device
     random_state: Seed
 
-    def _begin(self, X: Any) -> tuple[list[Tensor], np.random.Generator]:
-        """Check everything that can be checked before the work. Gives the network's input and the fit's generator."""
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster images `(samples, height, width)`, signals `(samples, length)` or, if multiview, a list of views."""
         check_settings(self, _RULES)
         choose_device(self.device)
         random = generator(self.random_state)
         views = self._views(X, fitting=True)
         check_count(len(views[0]), self.n_clusters)
-        if all(bool((view == view[0]).all()) for view in views):
-            raise InputError("All the samples are equal, so there is nothing to cluster.")
-        return views, random
+        # Copies of a sample would link only to each other, and be cut off as a cluster: each is fitted once.
+        firsts, copies = _distinct(views)
+        if len(firsts) < max(self.n_clusters, 2):
+            raise InputError(f"Only {len(firsts)} sample(s) are distinct: too few for n_clusters={self.n_clusters}.")
+        network, codes, labels = self._fit([view[torch.from_numpy(firsts)] for view in views], random)
+        self.network_, self.codes_, self.labels_ = network.cpu(), codes[copies], labels[copies]
+        self.n_iter_ = self.max_iter
+        if hasattr(self, "affinity_matrix_"):
+            self.affinity_matrix_: csr_array = self.affinity_matrix_[copies][:, copies]
+        return self
+
+    def _fit(self, views: list[Tensor], random: np.random.Generator) -> Fitted:
+        """Learn from distinct samples, and set `objective_` and any attribute of the method's own."""
+        raise NotImplementedError
 
     def _views(self, X: Any, fitting: bool) -> list[Tensor]:
         """Standardised maps, averaged over blocks where the images are at least twice `resolution` on each side."""
@@ -98,5 +121,5 @@ class ConvEstimator(ClusterMixin, BaseEstimator):
         sizes = per_layer(self.kernel_size, self.depth)
         return Encoder(draw([view], random)[0], counts, sizes, random, self.activation, sampling)
 
-    def _trainer(self, network: Any, random: np.random.Generator) -> Trainer:
+    def _trainer(self, network: nn.Module, random: np.random.Generator) -> Trainer:
         return Trainer(network, self.learning_rate, self.batch_size, random, self.device)

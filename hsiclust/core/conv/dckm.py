@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import TransformerMixin
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from hsiclust.core.axes import unit_rows
 from hsiclust.core.checks import Seed
-from hsiclust.core.conv.base import ConvEstimator
+from hsiclust.core.conv.base import ConvEstimator, Fitted
 from hsiclust.core.conv.graphs import kmeans_from_cut
 from hsiclust.core.conv.joint import ConvTransform, learn
 from hsiclust.core.conv.layers import Activation
@@ -92,9 +92,7 @@ class DCKM(TransformerMixin, ConvEstimator):
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster images `(samples, height, width)` or signals `(samples, length)`. `y` is ignored."""
-        views, random = self._begin(X)
+    def _fit(self, views: list[Tensor], random: np.random.Generator) -> Fitted:
         network = self._network(views, random)
 
         def start(codes: np.ndarray) -> KMeansTerm:
@@ -103,9 +101,8 @@ class DCKM(TransformerMixin, ConvEstimator):
         codes, self.centre_, term, self.objective_ = learn(
             network, views, start, self._trainer(network, random), self.max_iter, self.joint
         )
-        self.labels_, self.cluster_centers_, _ = lloyd(codes, term.centres(codes))
-        self.codes_, self.n_iter_, self.network_ = codes, self.max_iter, network.cpu()
-        return self
+        labels, self.cluster_centers_, _ = lloyd(codes, term.centres(codes))
+        return network, codes, labels
 
     def transform(self, X: Any) -> np.ndarray:
         """The codes of new samples: `(samples, components)`."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Self
+
+import numpy as np
+from torch import Tensor
 
 from hsiclust.core.checks import Seed
-from hsiclust.core.conv.base import ConvEstimator
+from hsiclust.core.conv.base import ConvEstimator, Fitted
 from hsiclust.core.conv.graphs import link_count, strongest_links
 from hsiclust.core.conv.joint import ConvTransform, learn
 from hsiclust.core.conv.layers import Activation
@@ -18,8 +20,8 @@ class DCTLSSC(ConvEstimator):
     """Deep convolutional sparse subspace clustering (Goel's thesis, 4.2.2), for images or 1-D signals.
 
     Minimises `DCKM`'s objective with `mu (|Z - CZ|^2 + l1 |C| + ridge |C|^2)` in place of the k-means term, and cuts
-    the graph of the largest `|C|`. Each sample draws on its 50 nearest in angle, so memory grows in step with the samples.
-    The other parameters are `DCKM`'s.
+    the graph of the largest `|C|`. Each sample draws on its 50 nearest in angle, so memory grows in step with the
+    samples. The other parameters are `DCKM`'s.
 
     Attributes
     ----------
@@ -64,16 +66,12 @@ class DCTLSSC(ConvEstimator):
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster images `(samples, height, width)` or signals `(samples, length)`. `y` is ignored."""
-        views, random = self._begin(X)
+    def _fit(self, views: list[Tensor], random: np.random.Generator) -> Fitted:
         network = ConvTransform(self._encoder(views[0], random))
         express = partial(subspace_expression, l1=self.l1, ridge=self.ridge, mu=self.mu)
-        self.codes_, _, term, self.objective_ = learn(
+        codes, _, term, self.objective_ = learn(
             network, views, express, self._trainer(network, random), self.max_iter, self.joint
         )
-        links = link_count(len(self.codes_), self.n_clusters)
+        links = link_count(len(codes), self.n_clusters)
         self.affinity_matrix_ = strongest_links(term.index, abs(term.coefficients), links)
-        self.labels_ = diffusion_cut(self.affinity_matrix_, self.n_clusters, random)
-        self.n_iter_, self.network_ = self.max_iter, network.cpu()
-        return self
+        return network, codes, diffusion_cut(self.affinity_matrix_, self.n_clusters, random)

@@ -1,7 +1,7 @@
 """Deep subspace clustering networks: an autoencoder with a self-expressive layer in its middle."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Literal
 
 import numpy as np
 from torch import Tensor
@@ -10,13 +10,13 @@ from torch.nn import functional
 from hsiclust.core.axes import unit_rows
 from hsiclust.core.checks import InputError, Seed
 from hsiclust.core.conv.autoencoder import Autoencoder
-from hsiclust.core.conv.base import ConvEstimator
+from hsiclust.core.conv.base import ConvEstimator, Fitted
 from hsiclust.core.conv.layers import Activation, Sampling, as_tensor
 from hsiclust.core.conv.ridge import cut_expression, ridge_coefficients
 from hsiclust.core.conv.training import Device, Trainer, evaluate
 from hsiclust.core.term import sum_of_squares
 
-_BYTES_A_PAIR = 24  # at the peak, while the Gram matrix is inverted
+_BYTES_A_PAIR = 25  # at the peak, while the Gram matrix is inverted
 
 
 class DSC(ConvEstimator):
@@ -34,7 +34,7 @@ class DSC(ConvEstimator):
     pretrain_iter, max_iter
         Passes over the samples before the self-expressive layer is put in, and after.
     max_samples
-        More are refused, because C is dense. 10,000 take about 2.4 GB.
+        More are refused, because C is dense. 10,000 take about 2.5 GB.
 
     The other parameters are `DCKM`'s.
 
@@ -85,13 +85,12 @@ class DSC(ConvEstimator):
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Cluster images `(samples, height, width)` or signals `(samples, length)`. `y` is ignored."""
-        (images,), random = self._begin(X)
+    def _fit(self, views: list[Tensor], random: np.random.Generator) -> Fitted:
+        (images,) = views
         if len(images) > self.max_samples:
             raise InputError(
                 f"{type(self).__name__} holds samples x samples matrices: {len(images):,} samples would take about "
-                f"{_BYTES_A_PAIR * len(images) ** 2 / 1e9:.2g} GB. Use DCTLSSC or fewer samples, or raise max_samples "
+                f"{_BYTES_A_PAIR * len(images) ** 2 / 1e9:,.1f} GB. Use DCTLSSC or fewer samples, or raise max_samples "
                 f"from {self.max_samples:,}."
             )
         network = Autoencoder([self._encoder(images, random, way) for way in self._samplings()], images, random)
@@ -99,10 +98,10 @@ class DSC(ConvEstimator):
         for _ in range(self.pretrain_iter):
             trainer.epoch(lambda batch: network(batch)[1], [images])
         train = self._train_jointly if self.joint else self._train_piecemeal
-        self.codes_, coefficients, objective = train(network, images, trainer)
-        self.labels_, self.affinity_matrix_ = cut_expression(self.codes_, coefficients, self.n_clusters, random)
-        self.objective_, self.n_iter_, self.network_ = np.array(objective), self.max_iter, network.cpu()
-        return self
+        codes, coefficients, objective = train(network, images, trainer)
+        labels, self.affinity_matrix_ = cut_expression(codes, coefficients, self.n_clusters, random)
+        self.objective_ = np.array(objective)
+        return network, codes, labels
 
     def _samplings(self) -> list[Sampling]:
         return ["down" if self.encoder == "undercomplete" else "up"]

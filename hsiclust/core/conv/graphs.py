@@ -10,7 +10,8 @@ from hsiclust.core.kmeans import cluster_means, kmeans, lloyd, thorough_kmeans
 LINKS = 7
 _SAMPLES = 4000  # the search for neighbours takes time with the square of this
 _CANDIDATES = 10
-_RANDOM_STARTS = 4
+_RANDOM_STARTS = 8
+_VOTERS = 5
 _WALKS = (0.5, 0.8, 1.2)  # their lengths, in lifetimes of the first eigenvector that the usual cut leaves out
 
 
@@ -41,12 +42,14 @@ def modularity(affinity: csr_array, labels: np.ndarray) -> float:
 
 
 def modular_cut(affinity: csr_array, count: int, random: np.random.Generator) -> np.ndarray:
-    """`diffusion_cut` for several walks and starts, keeping the labels of the greatest modularity."""
+    """`diffusion_cut` for several walks and starts: the consensus of the most modular labellings."""
     tries = []
     for rows in diffusion_rows(affinity, count, _WALKS):
         tries.append(thorough_kmeans(rows, count, random).labels)
         tries += [kmeans(rows, count, random, starts=1).labels for _ in range(_RANDOM_STARTS)]
-    return max(tries, key=lambda labels: modularity(affinity, labels))
+    best = sorted(tries, key=lambda labels: modularity(affinity, labels))[-_VOTERS:]
+    votes = np.hstack([np.eye(count, dtype=np.float32)[labels] for labels in best])
+    return thorough_kmeans(votes, count, random).labels
 
 
 def kmeans_from_cut(codes: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

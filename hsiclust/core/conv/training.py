@@ -1,6 +1,7 @@
 """Mini-batch passes of a network over samples that stay in the host's memory."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,14 @@ from hsiclust.core.checks import InputError
 
 Device = str | torch.device | None
 
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
 _START_SAMPLES = 256
 _VALUES_AT_ONCE = 2**16  # of input: the maps of a batch this size stay in a processor's cache
 
@@ -76,6 +85,4 @@ class Trainer:
 
     @torch.no_grad()
     def _step(self, gradients: list[Tensor]) -> None:
-        state = self.means, self.squares, [], self.steps
-        settings = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
-        adam(self.parameters, gradients, *state, lr=self.learning_rate, amsgrad=False, maximize=False, **settings)
+        adam(self.parameters, gradients, self.means, self.squares, [], self.steps, lr=self.learning_rate, **_ADAM)
