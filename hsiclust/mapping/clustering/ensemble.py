@@ -23,7 +23,7 @@ MU = 25.0  # the weight of self-expression beside reconstruction
 UNTOUCHED = 0.1  # the weight of a link between landmarks that never touch; the mean link's contacts add 1
 WIDTH = 0.7  # of the wide kernel, as a share of the variance that falls to one cluster
 CONTINUUM = 0.25  # the cost of k parts over that of 2k, along a chain with no gaps
-FAR = 0.5  # the squared length, in variances of the features, at which a link is cut to 1/e
+FAR = 1.0  # in deviations of the features: landmarks farther apart than this are all but unlinked
 LOOP = 0.02  # each landmark's link to itself, so that a rare material far from the rest can stand alone
 LEAST_SHARE = 1e-4  # of the wide kernel beside the graph, which holds its pieces together
 STARTS = 10
@@ -65,6 +65,7 @@ class Member:
     graph: np.ndarray  # (landmark, landmark), summing to 1
     distances: np.ndarray  # likewise, squared, in codes of unit variance
     masses: np.ndarray  # likewise: the weight of each pair
+    far: np.ndarray  # likewise: whether they lay far apart before training
 
     @classmethod
     def fit(cls, anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> Self:
@@ -79,16 +80,19 @@ class Member:
             model.update(term if settings.joint else None)
             term = term.refit(model.codes)
 
-        # A far landmark must be expressed by some others too, and training draws its code onto theirs.
-        nearness = np.exp(-(np.minimum(squared_distances(model.samples, model.samples) / FAR, 5.0) ** 2), dtype=float)
-        codes, masses = _standardised(model.codes, weights), np.outer(weights, weights) * nearness
-        links = term.dense() + term.dense().T
+        codes, masses = _standardised(model.codes, weights), np.outer(weights, weights).astype(float)
+        far = squared_distances(model.samples, model.samples) > FAR
+        links = (term.dense() + term.dense().T) * np.where(far, 1e-6, 1)
         graph = (links * _support(anchors.contacts, owners, links > 0) + LOOP * np.eye(len(links))) * masses
-        return cls(owners, graph / graph.sum(), np.float64(squared_distances(codes, codes)), masses)
+        return cls(owners, graph / graph.sum(), np.float64(squared_distances(codes, codes)), masses, far)
 
     def embedding(self, count: int, share: float) -> np.ndarray:
-        """The anchors in the embedding of the normalised cut, with a wide kernel of this weight beside the graph."""
-        kernel = np.exp(-np.minimum(self.distances * (count / WIDTH), 30)) * self.masses
+        """The anchors in the embedding of the normalised cut, with a wide kernel of this weight beside the graph.
+
+        Training draws the codes of stray landmarks onto the rest. In a continuum that keeps them from claiming
+        clusters; where there are gaps, they are left apart.
+        """
+        kernel = np.exp(-np.minimum(self.distances * (count / WIDTH), 30)) * self.masses * np.where(self.far, share, 1)
         return np.float32(spectrum(self.graph + share * kernel / kernel.sum(), count).embedding)[self.owners]
 
 
