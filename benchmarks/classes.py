@@ -112,8 +112,8 @@ def ablation(benches, seeds):
         "default": ({}, []),
         "`--spatial none`": ({"spatial": "none"}, []),
         "`--spatial joint`": ({"spatial": "joint"}, []),
-        "`--scale 1`": ({"scale": 1}, []),
-        "`--scale 3`": ({"scale": 3}, []),
+        "`--spatial-scale 15`": ({"spatial_scale": 15}, []),
+        "`--spatial-scale 107`": ({"spatial_scale": 107}, []),
         "`--gamma 1.5`": ({"gamma": 1.5}, []),
         "means that cross edges": ({}, [(features, "STAGES", blind)]),
         "no noise weighting": (

@@ -9,14 +9,13 @@ import numpy as np
 import xarray as xr
 
 from hsiclust.assess.compare_trials import Trials
-from hsiclust.assess.validation import check_whole
 from hsiclust.cube.band_lists import BandList, file_named
 from hsiclust.cube.bands import Bands
 from hsiclust.cube.labels.class_map import ClassMapLike
 from hsiclust.cube.labels.opening import LabelsLike, open_labels
 from hsiclust.cube.outputs import PathLike, write_csv
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError, require
+from hsiclust.errors import HsiclustError, check_whole, require
 from hsiclust.progress import task
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.methods import METHODS

@@ -1,16 +1,16 @@
 """Judging lists of bands by how well KSRC classifies from them, over many draws of a few labels."""
 
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from hsiclust.assess.validation import check_whole
 from hsiclust.core import metrics
 from hsiclust.cube.parallel import one_blas_thread, run_all
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError
+from hsiclust.errors import HsiclustError, check_whole
 from hsiclust.mapping.classification.examples import Examples, labelled_data, pick, ranks, read_windows
 from hsiclust.mapping.classification.features import PixelFeatures
 from hsiclust.mapping.classification.fitting import Form
@@ -69,8 +69,8 @@ class Trials:
                 windows = features.projection(self._spectra.T[positions, :, None])
         examples = Examples(windows, self._classes, np.arange(len(windows)))
         contests = [form.tuning(features, *[examples.take(train)] * 2) for train, _ in self._draws[:TUNING_DRAWS]]
-        losses = run_all(lambda contest: contest.losses.sum(1), contests)
-        best = contests[0].candidates[np.sum(losses, 0).argmin()]
+        losses: np.ndarray = np.hstack(run_all(attrgetter("losses"), contests))
+        best = contests[0].candidates[losses.sum(1).argmin()]
 
         def score(draw: tuple[np.ndarray, np.ndarray]) -> list[float]:
             train, test = map(examples.take, draw)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import xarray as xr
 
 from hsiclust.assess.accuracy import Accuracy
 from hsiclust.assess.evaluate import evaluate, evaluate_pixels
+from hsiclust.core.metrics import accuracy_interval
 from hsiclust.cube.labels.class_map import ClassMapLike
 from hsiclust.cube.labels.classes import listing
 from hsiclust.cube.labels.opening import LabelsLike, open_label_pair
@@ -19,9 +20,9 @@ from hsiclust.cube.labels.training import training_record
 from hsiclust.cube.maps import default_colours
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError
+from hsiclust.errors import HsiclustError, check_whole
 from hsiclust.mapping.classification.examples import labelled_data
-from hsiclust.mapping.classification.fitting import Fit, Form, Spatial, fit
+from hsiclust.mapping.classification.fitting import BUFFER, Fit, Form, Spatial, fit
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.result import LabelMap
 
@@ -54,7 +55,7 @@ def classify(
     reference: LabelsLike | None = None,
     *,
     spatial: Spatial = "composite",
-    scale: int | None = None,
+    spatial_scale: int | None = None,
     gamma: float | None = None,
     train_field: str | None = None,
     reference_field: str | None = None,
@@ -70,12 +71,13 @@ def classify(
             cross-validation that leaves out whole polygons or patches.
         spatial: "composite" compares spectra and neighbourhood means in one kernel, "joint" gives the pixels of a
             window one support, and "none" uses spectra only.
-        scale: the neighbourhood, from 0 (none) to 3 (the widest). By default it is chosen from the labels.
+        spatial_scale: the neighbourhood's width in pixels, of which the nearest of 1, 15, 45 and 107 is used; in the
+            joint form, of 1, 3, 5 and 9. By default it is chosen from the labels.
         gamma: how narrow the kernel is, over the training pixels' mean squared distance. By default it is chosen too.
         train_field, reference_field, class_map: as `field` and `class_map` of `open_labels`.
         seed: of the draws from very many pixels or labels.
     """
-    form = Form(spatial, scale, gamma)
+    form = Form(spatial, spatial_scale, gamma)
     check_whole("The seed", seed, 0)
     scene = Scene(cube)
     layer, checking = open_label_pair(labels, reference, scene.grid, train_field, reference_field, class_map)
@@ -107,14 +109,8 @@ def classify(
     if accuracy is None or accuracy.is_training:
         notes = ["The reference holds only training pixels, so it was not used."] * (accuracy is not None)
         accuracy = _cross_validated(fitted, layer, result, notes)
-    result.accuracy = replace(accuracy, files=model.files)
+    result.accuracy = replace(accuracy, files=tuple(map(Path, model.files)))
     return result
-
-
-def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= (most or np.inf):
-        limits = f"from {least} to {most:,}" if most else f"of {least} or more"
-        raise HsiclustError(f"{name} is {value!r}. Give a whole number {limits}.")
 
 
 def _check_counts(counts: Sequence[ClassCount], source: str, scene: str) -> None:
@@ -144,4 +140,21 @@ def _cross_validated(fitted: Fit, layer: xr.DataArray, result: Classification, n
         )
     if len(fitted.validated) < (total := sum(count.used for count in result.training)):
         notes.append(f"The scored pixels are a random sample of the {total:,} labelled.")
+    notes += _far_from_labels(fitted)
     return evaluate_pixels(fitted.validated, fitted.held_out, scheme, layer, result.labels, notes, result.training)
+
+
+def _far_from_labels(fitted: Fit) -> list[str]:
+    """Points in one field vouch for each other though they do not touch. Say what is left without that."""
+    scored = fitted.held_far > 0
+    if not scored.any():
+        return [f"Each class's labels lie within {BUFFER} pixels of each other. Expect less on ground far from them."]
+    pixels, found = fitted.validated.take(scored), fitted.held_far[scored]
+    right, groups = found == pixels.values, np.unique(pixels.groups, return_inverse=True)[1]
+    low, high = accuracy_interval(np.bincount(groups, right), np.bincount(groups))
+    if (fitted.held_out[scored] == pixels.values).mean() <= high:
+        return []
+    return [
+        f"That holds near the labels. With all within {BUFFER} pixels left out too, which is a harsh test of new "
+        f"ground in a small scene, OA falls to {right.mean():.3f} (95% interval {low:.3f} to {high:.3f}; {len(pixels):,} pixels)."
+    ]

@@ -30,10 +30,10 @@ log = logging.getLogger(__name__)
     help="Add neighbourhood means to the kernel, give a window's pixels one support, or use spectra only.",
 )
 @click.option(
-    "--scale",
-    type=click.IntRange(0, 3),
-    metavar="0-3",
-    help="The neighbourhood, from none to the widest.  [default: from the labels]",
+    "--spatial-scale",
+    type=click.IntRange(1, 129),
+    metavar="PIXELS",
+    help="The neighbourhood's rough width: 1 for spectra alone.  [default: from the labels]",
 )
 @click.option(
     "--gamma",
@@ -87,7 +87,7 @@ def classify(
         summary = {"output": output, "settings": chosen, "sizes": result.sizes, "training": training}
         return print_json(summary | {"accuracy": accuracy.to_dict()})
     print_counts(result.training, "Training labels")
-    reach = chosen["reach"]
-    context = f"scale {chosen['scale']}, reaching {reach} pixel{'s' * (reach > 1)}" if reach else "spectra only"
+    width = chosen["spatial_scale"]
+    context = f"spatial scale {width} pixels" if width > 1 else "spectra alone"
     click.echo(f"\nKSRC on {chosen['atoms']:,} training pixels: {context}; gamma {chosen['gamma']:g}\n")
     print_accuracy(accuracy)

@@ -104,8 +104,8 @@ def _pursue(
     gram: np.ndarray,
     classes: np.ndarray,
     sparsity: int,
-    ridge: float,
-    tolerance: float,
+    ridge: np.float32,
+    tolerance: np.float32,
     gains: np.ndarray,
 ) -> None:
     size, padded = gram.shape

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -46,8 +48,8 @@ def test_context_is_used_for_noisy_fields_but_not_for_a_fine_pattern(spatial):
     slope = np.linspace(-1, 1, len(base))[:, None, None]
     broad = hc.classify(cube_of(base + 10 * slope * truth), few(truth, 25), truth, spatial=spatial)
     fine = hc.classify(cube_of(base + 50 * slope * speckle), few(speckle, 25), speckle, spatial=spatial)
-    assert broad.settings["scale"] > 0 and broad.accuracy.oa > 0.9
-    assert fine.settings["scale"] == 0 and fine.accuracy.oa > 0.95
+    assert broad.settings["spatial_scale"] > 1 and broad.accuracy.oa > 0.9
+    assert fine.settings["spatial_scale"] == 1 and fine.accuracy.oa > 0.95
 
 
 def test_labels_that_cannot_be_learned_validate_at_chance():
@@ -65,6 +67,15 @@ def test_labels_that_cannot_be_learned_validate_at_chance():
     assert hc.evaluate(result, layer).is_training
 
 
+def test_points_in_shared_fields_are_also_scored_as_on_new_ground():
+    random, spread = np.random.default_rng(0), np.ones((20, 20), int)
+    stored = fields(160, 160, 8, materials=1)[0] + np.kron(random.normal(0, 100, (8, 8, 8)), spread)
+    layer = np.kron(random.integers(1, 5, (8, 8)), spread) * (np.indices((160, 160)) % 10 == 5).all(0)
+    accuracy = hc.classify(cube_of(stored), layer).accuracy
+    assert accuracy.oa > 0.95
+    assert float(re.search(r"OA falls to ([.\d]+) \(95% interval", accuracy.notes[0])[1]) < 0.45
+
+
 def test_training_data_as_the_reference_is_not_scored_and_lone_patches_are_named():
     stored, truth = fields()
     accuracy = hc.classify(cube_of(stored), truth, truth).accuracy
@@ -78,14 +89,14 @@ def test_very_many_labels_leave_room_for_a_rare_class():
     result = hc.classify(cube_of(stored), layer, spatial="none")
     assert result.settings["atoms"] == fitting.ATOMS
     assert np.array_equal(result.labels.values, truth)
-    assert result.accuracy.n == fitting.VALIDATED and "random sample" in result.accuracy.notes[-1]
+    assert result.accuracy.n == fitting.VALIDATED and "random sample" in repr(result.accuracy)
 
 
-@pytest.mark.parametrize(("spatial", "scale"), [("composite", 3), ("joint", 1)])
+@pytest.mark.parametrize(("spatial", "scale"), [("composite", 107), ("joint", 3)])
 def test_tiles_join_without_seams_and_a_saved_model_repeats_them(spatial, scale, tmp_path):
     stored, truth = fields(24, 330, 8, noise=900, size=(12, 37))
     cube = cube_of(stored)
-    result = hc.classify(cube, few(truth, 5), spatial=spatial, scale=scale)
+    result = hc.classify(cube, few(truth, 5), spatial=spatial, spatial_scale=scale)
     labeller, valid = result.model.labeller, np.ones(truth.shape, bool)
     index, margin = labeller.label(labeller.project(result.scene.sample[0].values, valid), valid, np.s_[:, :])
     assert (result.labels.values != index + 1).sum() <= 2
@@ -96,7 +107,7 @@ def test_tiles_join_without_seams_and_a_saved_model_repeats_them(spatial, scale,
 
 def test_a_model_maps_another_layout_of_the_same_materials():
     stored, truth = fields(noise=200)
-    model = hc.classify(cube_of(stored), few(truth, 10), scale=3).model
+    model = hc.classify(cube_of(stored), few(truth, 10), spatial_scale=107).model
     other, wanted = fields(60, 30, noise=200, size=(15, 15), seed=1)
     assert (model.apply(cube_of(other[:, ::-1])).labels.values == wanted[::-1]).mean() > 0.97
 
@@ -106,7 +117,7 @@ def test_the_seed_fixes_the_map_whatever_the_workers():
     margins = []
     for workers in 1, 3:
         with hc.parallel(workers):
-            margins.append(hc.classify(cube_of(stored), few(truth, 20), scale=1).margin.values)
+            margins.append(hc.classify(cube_of(stored), few(truth, 20), spatial_scale=15).margin.values)
     assert np.array_equal(*margins)
 
 
@@ -142,8 +153,8 @@ def test_labels_on_no_data_are_counted_and_their_class_is_dropped(caplog):
         ([1, 1, 1], {}, r"only one class \(Class 1\)"),
         ([1, 1, 2], {}, "these have 1: Class 2"),
         ([1, 1, 2, 2], {"spatial": "wide"}, "no spatial form"),
-        ([1, 1, 2, 2], {"scale": 7}, "from 0 to 3"),
-        ([1, 1, 2, 2], {"spatial": "none", "scale": 2}, "has no scale"),
+        ([1, 1, 2, 2], {"spatial_scale": 0}, "from 1 to 129"),
+        ([1, 1, 2, 2], {"spatial": "none", "spatial_scale": 2}, "has no scale"),
         ([1, 1, 2, 2], {"gamma": float("nan")}, "Gamma"),
         ([1, 1, 2, 2], {"seed": -1}, "seed"),
     ],

@@ -29,12 +29,12 @@ def test_writes_every_output_and_scores_what_it_did_not_train_on(run, truth):
 
 
 def test_says_how_it_validated_and_keeps_given_settings(run, truth):
-    settings = ("--spatial", "joint", "--scale", 1, "--gamma", 2)
+    settings = ("--spatial", "joint", "--spatial-scale", 4, "--gamma", 2)
     printed = run(
         "classify", "scene.hdr", "--train", "train.tif", "-o", "map.tif", *settings, "--plot", "map.png"
     ).stdout
     assert "30 pixels; cross-validation leaving out whole patches" in printed and "95% interval" in printed
-    assert "scale 1, reaching 1 pixel; gamma 2" in printed
+    assert "spatial scale 5 pixels; gamma 2" in printed
     assert Path("map.png").read_bytes().startswith(b"\x89PNG")
 
 

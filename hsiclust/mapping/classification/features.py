@@ -78,7 +78,7 @@ def _standardising(to_bands: np.ndarray, mean: np.ndarray, covariance: np.ndarra
     along = unit_rows(mean)
     stretching = np.eye(len(mean)) + (stretch - 1) * np.outer(along, along)
     deviations = np.sqrt((stretching @ covariance @ stretching).diagonal())
-    return np.linalg.qr((to_bands @ stretching / deviations).T, mode="r").T
+    return np.linalg.qr((to_bands @ stretching / deviations).T).R.T
 
 
 def _windows(valid: np.ndarray, rows: np.ndarray, columns: np.ndarray, radius: int) -> np.ndarray:

@@ -8,32 +8,34 @@ import numpy as np
 
 from hsiclust.cube.labels.pixels import LabelledPixels
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError
+from hsiclust.errors import HsiclustError, check_whole
 from hsiclust.mapping.classification.examples import Examples, fair_order, read_windows
-from hsiclust.mapping.classification.features import PixelFeatures
+from hsiclust.mapping.classification.features import PixelFeatures, reach
 from hsiclust.mapping.classification.labeller import SparseLabeller
 from hsiclust.mapping.classification.tuning import WIDEST, Settings, Tuning, candidates
 
 Spatial = Literal["composite", "joint", "none"]
 ATOMS, ATOMS_A_CLASS = 768, 2  # the dictionary's bound, and what raises it for very many classes
+MOST_WIDTH = 129
 JUDGES = 1500  # pixels on which the settings are chosen
 VALIDATED = 5000  # pixels that are cross-validated
+BUFFER = reach(False, WIDEST)  # pixels; a label farther away than this is in no neighbourhood of the pixel
 
 
 @dataclass(frozen=True)
 class Form:
-    """What the user asks for. A scale or gamma of None is chosen from the labels."""
+    """What the user asks for. A width or gamma of None is chosen from the labels."""
 
     spatial: Spatial = "composite"
-    scale: int | None = None
+    width: int | None = None  # of the neighbourhood, in pixels
     gamma: float | None = None
 
     def __post_init__(self) -> None:
         if self.spatial not in get_args(Spatial):
             raise HsiclustError(f"There is no spatial form {self.spatial!r}. Give {', '.join(get_args(Spatial))}.")
-        if self.scale not in (None, *range(WIDEST + 1)):
-            raise HsiclustError(f"The scale is {self.scale!r}. Give a whole number from 0 to {WIDEST}.")
-        if self.spatial == "none" and self.scale:
+        if self.width is not None:
+            check_whole("The spatial scale", self.width, 1, MOST_WIDTH)
+        if self.spatial == "none" and self.width not in (None, 1):
             raise HsiclustError("The spatial form 'none' uses spectra only, and has no scale. Leave one of them out.")
         if self.gamma is not None and not (isinstance(self.gamma, Real) and 0.01 <= self.gamma <= 100):
             raise HsiclustError(f"Gamma is {self.gamma!r}. Give a number from 0.01 to 100; about 1 is usual.")
@@ -44,10 +46,13 @@ class Form:
 
     @property
     def widest(self) -> int:
-        return 0 if self.spatial == "none" else WIDEST if self.scale is None else int(self.scale)
+        """The widest scale that may be needed: of a given width, the one nearest to it in ratio."""
+        if self.width is None:
+            return 0 if self.spatial == "none" else WIDEST
+        return min(range(WIDEST + 1), key=lambda scale: abs(np.log((2 * reach(self.joint, scale) + 1) / self.width)))
 
     def tuning(self, features: PixelFeatures, atoms: Examples, judges: Examples) -> Tuning:
-        scale = None if self.scale is None and self.widest else self.widest
+        scale = None if self.width is None and self.widest else self.widest
         return Tuning(features, atoms, judges, candidates(atoms, self.joint, scale, self.gamma and float(self.gamma)))
 
 
@@ -58,12 +63,13 @@ class Fit:
     values: np.ndarray  # of the classes, in the labeller's order
     validated: LabelledPixels  # all of the pixels, or a uniform sample of very many
     held_out: np.ndarray  # the class value that cross-validation gave each of those
+    held_far: np.ndarray  # the same without any label within `BUFFER`; 0 where that leaves none of the pixel's class
     halved: np.ndarray  # values of the classes with one patch, of which validation could leave out only half
 
     def described(self) -> dict[str, Any]:
         """The settings, as JSON values."""
-        settings = {name: value for name, value in asdict(self.settings).items() if name != "joint"}
-        return settings | {"reach": self.labeller.halo, "atoms": len(self.labeller.dictionary.atoms)}
+        settings = {name: value for name, value in asdict(self.settings).items() if name not in ("joint", "scale")}
+        return {"spatial_scale": 2 * self.labeller.halo + 1, **settings, "atoms": len(self.labeller.dictionary.atoms)}
 
 
 def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Generator) -> Fit:
@@ -81,12 +87,18 @@ def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Gene
     examples = Examples(windows, classes[needed], groups[needed])
     judges = examples.take(np.searchsorted(needed, fair))
     tuning = form.tuning(features, judges.take(slice(size)), judges)
-    best, held_out = tuning.best, tuning.cross_validate(examples.take(np.searchsorted(needed, validated)))
+    best, checked = tuning.best, examples.take(np.searchsorted(needed, validated))
+    grouped = checked.groups[:, None] == tuning.atoms.groups
+    near = [abs(axis[validated, None] - axis[fair[:size]]) <= BUFFER for axis in (pixels.rows, pixels.columns)]
+    barred = grouped | (near[0] & near[1])
+    possible = (~barred & (checked.classes[:, None] == tuning.atoms.classes)).any(1)
+    held_out, held_far = (values[tuning.cross_validate(checked, without)] for without in (grouped, barred))
+
     dictionary = best.dictionary(features, tuning.atoms)
     if len(examples) > size:
         dictionary = dictionary.absorbing(best.samples(features, examples)[:, 0], examples.classes)
     labeller = SparseLabeller(features, dictionary, best.joint, best.scale)
-    return Fit(labeller, best, values, pixels.take(validated), values[held_out], values[halved])
+    return Fit(labeller, best, values, pixels.take(validated), held_out, held_far * possible, values[halved])
 
 
 def validation_groups(pixels: LabelledPixels, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

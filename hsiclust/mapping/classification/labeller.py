@@ -10,6 +10,7 @@ from hsiclust.core.pursuit import Pursuit
 from hsiclust.mapping.classification.features import PixelFeatures, reach
 from hsiclust.mapping.model import storable
 
+GAINS_AT_ONCE = 1 << 22  # bounds the memory when there are very many classes
 SPARSITY = 16
 TOLERANCE = 4e-5  # for each atom: a larger dictionary is slower to search, and fits a pixel with fewer of its atoms
 
@@ -67,10 +68,19 @@ class SparseLabeller:
     ) -> tuple[np.ndarray, np.ndarray]:
         wanted = valid[inner]
         index, margin = np.zeros(wanted.shape, np.intp), np.zeros(wanted.shape, np.float32)
-        if wanted.any():
-            rows, columns = (axis[inner][wanted] for axis in np.indices(valid.shape))
-            gains = self.dictionary.gains(*self.features.around(features, valid, rows, columns, self.joint, self.scale))
-            index[wanted] = gains.argmax(1)
+        rows, columns = np.nonzero(wanted)
+        if not len(rows):
+            return index, margin
+        top, left = (part.indices(length)[0] for part, length in zip(inner, valid.shape, strict=True))
+        samples, windows = self.features.around(features, valid, rows + top, columns + left, self.joint, self.scale)
+        step = GAINS_AT_ONCE // (self.dictionary.classes.max() + 1)
+        for part in (slice(start, start + step) for start in range(0, len(rows), step)):
+            gains = (
+                self.dictionary.gains(samples[part])
+                if windows is None
+                else self.dictionary.gains(samples, windows[part])
+            )
+            index[rows[part], columns[part]] = gains.argmax(1)
             gains.sort(axis=1)
-            margin[wanted] = gains[:, -1] - gains[:, -2]
+            margin[rows[part], columns[part]] = gains[:, -1] - gains[:, -2]
         return index, margin

@@ -53,12 +53,14 @@ class Settings:
             metric[part, part] = matrix * np.sqrt(self.gamma * share / max(distance, 1e-12))
         return KernelDictionary(centre, metric, (samples - centre) @ metric, atoms.classes, self.ridge)
 
-    def held_out(self, features: PixelFeatures, atoms: Examples, examples: Examples) -> np.ndarray:
-        """The examples' gains, each coded without the atoms of its own group."""
+    def held_out(
+        self, features: PixelFeatures, atoms: Examples, examples: Examples, barred: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The examples' gains, each coded without the atoms of its own group, or else those `barred` to it."""
         samples = self.samples(features, examples)
         present = ~np.isnan(samples[..., 0])
         windows = np.where(present, np.cumsum(present).reshape(present.shape) - 1, -1)
-        barred = examples.groups[:, None] == atoms.groups
+        barred = examples.groups[:, None] == atoms.groups if barred is None else barred
         return self.dictionary(features, atoms).gains(samples[present], windows, barred)
 
     def samples(self, features: PixelFeatures, examples: Examples) -> np.ndarray:
@@ -103,13 +105,14 @@ class Tuning:
     def best(self) -> Settings:
         return self.candidates[self.losses.sum(1).argmin()]
 
-    def cross_validate(self, examples: Examples) -> np.ndarray:
-        """Each example's class, by a dictionary without its group and by settings that its group had no vote on."""
+    def cross_validate(self, examples: Examples, barred: np.ndarray) -> np.ndarray:
+        """Each example's class, without the atoms barred to it, by settings that its group had no vote on."""
         groups = np.unique(np.concatenate([self.judges.groups, examples.groups]))
         voters, folds = (np.searchsorted(groups, part.groups) % FOLDS for part in (self.judges, examples))
         winners = np.array([self.losses[:, voters != fold].sum(1).argmin() for fold in range(FOLDS)])[folds]
         found = np.empty(len(examples), np.intp)
         for winner in np.unique(winners):
-            gains = self.candidates[winner].held_out(self.features, self.atoms, examples.take(winners == winner))
-            found[winners == winner] = gains.argmax(1)
+            own = winners == winner
+            gains = self.candidates[winner].held_out(self.features, self.atoms, examples.take(own), barred[own])
+            found[own] = gains.argmax(1)
         return found
