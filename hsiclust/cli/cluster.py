@@ -115,9 +115,3 @@ def _report(results: list["LabelMap"], scenes: tuple[Path, ...], maps: list[Path
     print_table(
         ["cluster", "pixels", "share"], ([n, size, f"{size / sum(sizes):.1%}"] for n, size in enumerate(sizes, 1))
     )
-    scale, signs = settings["spatial_scale"], record["evidence"].get("spatial_scale", {})
-    reasons = ", ".join(f"{sign} {value:.3f}" for sign, value in signs.items())
-    click.echo(
-        f"\nSpatial scale: {f'{scale} pixels' if scale > 1 else '1 pixel, spectra alone'}"
-        + f" (chosen from {reasons})" * bool(signs)
-    )

@@ -23,7 +23,8 @@ MU = 25.0  # the weight of self-expression beside reconstruction
 UNTOUCHED = 0.1  # the weight of a link between landmarks that never touch; the mean link's contacts add 1
 WIDTH = 0.7  # of the wide kernel, as a share of the variance that falls to one cluster
 CONTINUUM = 0.25  # the cost of k parts over that of 2k, along a chain with no gaps
-FAR = 1.0  # in deviations of the features: landmarks farther apart than this are all but unlinked
+FAR = 1.0  # in deviations of the features: links longer than this are faint
+FAINT = 0.01
 LOOP = 0.02  # each landmark's link to itself, so that a rare material far from the rest can stand alone
 LEAST_SHARE = 1e-4  # of the wide kernel beside the graph, which holds its pieces together
 STARTS = 10
@@ -82,7 +83,7 @@ class Member:
 
         codes, masses = _standardised(model.codes, weights), np.outer(weights, weights).astype(float)
         far = squared_distances(model.samples, model.samples) > FAR
-        links = (term.dense() + term.dense().T) * np.where(far, 1e-6, 1)
+        links = (term.dense() + term.dense().T) * np.where(far, FAINT, 1)
         graph = (links * _support(anchors.contacts, owners, links > 0) + LOOP * np.eye(len(links))) * masses
         return cls(owners, graph / graph.sum(), np.float64(squared_distances(codes, codes)), masses, far)
 

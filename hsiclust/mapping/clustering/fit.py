@@ -1,5 +1,6 @@
 """From cubes to cluster maps."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Literal, overload
@@ -21,6 +22,8 @@ from hsiclust.mapping.clustering.settings import Settings
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.result import LabelMap, first_maps
 from hsiclust.progress import task
+
+log = logging.getLogger(__name__)
 
 
 @overload
@@ -110,6 +113,7 @@ def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototy
         labeller = Prototypes.distil(features, anchors, ensemble.partition(anchors, count, settings, random), random)
         advance(1)
     used = asdict(settings) | {"k": len(labeller.bounds) - 1, "spatial_scale": 2 * labeller.halo + 1}
+    log.info("%s %d clusters at %s", "Fitted" if settings.k else "Proposed", used["k"], _scale_in_words(used, evidence))
     return labeller, {"kind": "clustering", "method": used.pop("method"), "settings": used, "evidence": evidence}
 
 
@@ -118,3 +122,10 @@ def _require(pixels: int, kind: str, count: int, name: str) -> None:
         raise HsiclustError(
             f"{name}: too few {kind} pixels ({pixels}) for {count} clusters. Lower k, or check the masks and bands."
         )
+
+
+def _scale_in_words(used: dict[str, Any], evidence: dict[str, Any]) -> str:
+    width = used["spatial_scale"]
+    signs = ", ".join(f"{sign} {value:.3g}" for sign, value in evidence.get("spatial_scale", {}).items())
+    scale = f"a spatial scale of {width} pixels" if width > 1 else "a spatial scale of 1 pixel: spectra alone"
+    return f"{scale} (chosen from {signs})" if signs else scale
