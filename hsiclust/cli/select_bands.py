@@ -41,7 +41,7 @@ def select_bands(
     overwrite: bool,
     as_json: bool,
 ) -> None:
-    """Choose a few bands that stand for the whole spectrum, without labels.
+    """Choose a few bands that stand for the spectrum, without labels.
 
     Saved to a file, the output of --json is a band list that every command's --bands takes.
     """

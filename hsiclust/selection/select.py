@@ -8,7 +8,7 @@ import xarray as xr
 from hsiclust.cube.band_lists import BandList
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError
+from hsiclust.errors import HsiclustError, check_whole
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.methods import METHODS
 from hsiclust.selection.request import Choice, Request
@@ -49,10 +49,8 @@ def select_from(
     """`select_bands` on a scene that is already screened. `required` are indices in `scene.bands`."""
     if method not in METHODS:
         raise HsiclustError(f"There is no band selection method {method!r}. Choose from {', '.join(METHODS)}.")
-    if isinstance(n, bool) or not isinstance(n, int | np.integer) or n < 1:
-        raise HsiclustError(f"Cannot select {n!r} bands. Ask for a whole number, 1 or more.")
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise HsiclustError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
+    check_whole("The number of bands", n, 1)
+    check_whole("The seed", seed, 0)
     if n > len(scene.bands):
         raise HsiclustError(
             f"{scene.name}: cannot select {n} bands, as only {len(scene.bands)} are usable. "

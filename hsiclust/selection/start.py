@@ -3,26 +3,29 @@
 Plain clustering spends its clusters on noisy bands, which resemble nothing else. So the clusters start on a set S of
 n bands that is a local maximum of
 
-    log det(R[S, S] + floor I)  -  NOISE_COST sum(noise[S]) / floor  -  unevenness(S),
+    log det(R[S, S] + floor I)  -  noise_cost(S)  -  unevenness(S),
 
-where R is the bands' correlation, and noise each band's noise as a share of its variance. The first term is the
-information in the bands, counting only directions stronger than `floor`. The second is what their noise costs a
-classifier that measures distances. The third keeps the set a fair sample of the whole spectrum.
+where R is the bands' correlation. The first term is the information in the bands, counting only directions stronger
+than `floor`. The second is what their noise and artefacts cost a classifier that measures distances. The third keeps
+the set a fair sample of the whole spectrum.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from hsiclust.cube.noise import regression_noise
 from hsiclust.selection.request import Request
 from hsiclust.selection.statistics import Statistics
 
 FLOOR = 0.02  # of a band's variance, in a scene without noise
-NOISE_COST = 3.0
+NOISE_COST = 3.0  # for noise as strong as the floor
+OUTLIER_COST = 0.15  # for each factor of e by which a band is noisier than the median
 LIKENESS_COST = 2.0  # for a set whose correlations differ from the whole spectrum's
 CROWDING_COST = 0.25  # for bands nearer each other than even spacing would put them
 SHARPNESS = 16.0  # a band that would lower the criterion by 1 / 16 has a merit of 1 / e
 _MOST_DISCOUNT = 30.0  # keeps weights within float32
+_MANY_BANDS = 48  # among fewer, one band may be all there is of the near infrared
 _PASSES = 12
 
 
@@ -54,7 +57,9 @@ class Criterion:
         self.chosen = np.zeros(len(noise), bool)
         self.swept = statistics.correlation + floor * np.eye(len(noise))
         typical = np.average(likeness, axis=1, weights=np.exp(-10 * noise))
-        self.alone = 2 * LIKENESS_COST * typical - NOISE_COST * noise / floor
+        excess = np.maximum(np.log(noise / np.median(noise)), 0)
+        self.alone = 2 * LIKENESS_COST * typical - NOISE_COST * noise / floor - OUTLIER_COST * excess
+        self.alone -= _isolation(statistics.correlation)
         crowding = np.exp(-2 * np.abs(places[:, None] - places) * count / len(noise))
         self.together = 2 * (LIKENESS_COST * likeness / count + CROWDING_COST * crowding)
 
@@ -74,6 +79,17 @@ class Criterion:
             unexplained = unexplained - self.swept[without] ** 2 / pivot
             unexplained[without] = -1 / pivot
         return np.where(kept, -np.inf, np.log(np.where(kept, 1, unexplained)) + self.alone - kept @ self.together)
+
+
+def _isolation(correlation: np.ndarray) -> np.ndarray:
+    """The information to disbelieve in each band, because the rest of the spectrum shows no trace of it.
+
+    The ground shows in many bands. A narrow run that varies on its own, as in a water absorption, shows the air.
+    """
+    if len(correlation) < _MANY_BANDS:
+        return np.zeros(len(correlation))
+    own = regression_noise(correlation + 1e-4 * np.eye(len(correlation)), reach=min(len(correlation) // 12, 36)) ** 2
+    return np.maximum(np.log(own / (0.03 + np.median(own))), 0)
 
 
 def informative_start(request: Request) -> Start:

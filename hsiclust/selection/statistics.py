@@ -95,10 +95,23 @@ def _pieces(sample: list[Block]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def _noise(covariance: np.ndarray, samples: int) -> np.ndarray:
     """The variance of each band that the others cannot predict.
 
-    Given differences between adjacent pixels, this mistakes neither texture nor a band's own signal for noise. The
-    two bands beside each are kept out of its regression: after spectral smoothing or resampling they share its noise.
-    Few samples would fit anything, so then a band is regressed only on a short run of bands around it.
+    Given differences between adjacent pixels, this mistakes neither texture nor a band's own signal for noise. Few
+    samples would fit anything, so then a band is regressed only on a short run of bands around it.
     """
     size, steadied = len(covariance), covariance + 1e-6 * np.eye(len(covariance))
     runs = np.array_split(np.arange(size), -(-size // max(samples // 4, 6)))
-    return np.minimum(np.concatenate([regression_noise(steadied[np.ix_(run, run)], reach=1) for run in runs]) ** 2, 1)
+    own = np.concatenate([regression_noise(steadied[np.ix_(run, run)]) for run in runs]) ** 2
+    return np.minimum(np.maximum(own, _unexplained_from_afar(steadied) / 3), 1)
+
+
+def _unexplained_from_afar(covariance: np.ndarray) -> np.ndarray:
+    """What is left of each band after regressing it on four bands a little way off. Only some of it is noise.
+
+    In a smoothed, resampled or denoised product a band's noise is shared with other bands, which then predict it.
+    """
+    size = len(covariance)
+    near, far = max(round(size / 40), 2), max(round(size / 28), 3)
+    padded = np.eye(size + 2 * far)
+    padded[far:-far, far:-far] = covariance
+    groups = far + np.arange(size)[:, None] + [0, -far, -near, near, far]
+    return 1 / np.linalg.inv(padded[groups[:, :, None], groups[:, None, :]])[:, 0, 0]

@@ -35,3 +35,15 @@ def test_a_required_band_stands_for_its_group():
     start = informative_start(request(grouped(), 3, required=(8,)))
     assert start.bands[0] == 8
     assert sorted(start.bands // 8) == [0, 1, 2]
+
+
+def test_a_narrow_run_that_varies_on_its_own_gets_no_place():
+    images = grouped((1, 1, 1, 1), noise=0)
+    ground = images[..., :3] @ np.cos(np.outer([1, 2, 3], np.linspace(0, 3, 72)))
+    ground[..., 34:38] += 20 * images[..., 3:]
+    values = ground + np.random.default_rng(0).normal(0, 0.02, ground.shape)
+    assert not set(informative_start(request(values, 3)).bands) & {34, 35, 36, 37}
+
+
+def test_among_few_bands_one_that_varies_on_its_own_is_kept():
+    assert 3 in informative_start(request(grouped((3, 1), noise=0.02), 2)).bands

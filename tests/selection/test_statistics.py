@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.distance import pdist
 
 from tests.selection.cubes import grouped, request
@@ -19,7 +20,7 @@ def test_moments_are_those_of_the_valid_pixels():
 
 @pytest.mark.parametrize("layout", ["whole", "one line", "one column", "scattered"])
 def test_planted_noise_is_recovered(layout):
-    planted = np.tile([0.03, 0.03, 0.1, 0.3], 12)
+    planted = np.tile([0.03] * 5 + [0.1] + [0.03] * 5 + [0.3], 4)
     values = grouped((24, 24), planted, {"one line": (1, 4000), "one column": (4000, 1)}.get(layout, (64, 64)))
     if layout == "scattered":
         values[np.indices((64, 64)).sum(0) % 2 == 1] = np.nan
@@ -27,10 +28,12 @@ def test_planted_noise_is_recovered(layout):
     np.testing.assert_allclose(found.deviation * found.noise**0.5, planted, rtol=0.15)
 
 
-def test_noise_that_a_band_shares_with_its_twin_is_still_noise():
-    planted = np.tile([0.03, 0.3], 8)
-    found = request(np.repeat(grouped((16,), planted, (64, 64)), 2, 2), 1).statistics
-    np.testing.assert_allclose(found.deviation * found.noise**0.5, np.repeat(planted, 2), rtol=0.15)
+@pytest.mark.parametrize("sharing", ["twins", "smoothing"])
+def test_noise_that_a_band_shares_with_its_neighbours_is_still_seen(sharing):
+    values = grouped((60,), np.where(np.arange(60) // 2 == 15, 0.6, 0.03), (64, 64))
+    shared = np.repeat(values, 2, 2) if sharing == "twins" else gaussian_filter1d(np.repeat(values, 2, 2), 1.5)
+    noise = request(shared, 1).statistics.noise
+    assert noise[60:64].mean() > 5 * np.median(noise)
 
 
 def test_a_small_cloud_does_not_make_all_bands_alike():

@@ -4,12 +4,13 @@ One network is learned over the patches of all bands. Within each patch the band
 normalised cut groups them. The cuts all start from the same bands, so cluster j means the same in each patch.
 """
 
+import logging
+
 import numpy as np
 
 from hsiclust.core.cut import spectrum
 from hsiclust.core.kmeans import cluster_means, lloyd
 from hsiclust.errors import require
-from hsiclust.progress import task
 from hsiclust.selection.patches import band_patches
 from hsiclust.selection.request import Choice, Request
 from hsiclust.selection.start import Start, informative_start
@@ -17,6 +18,7 @@ from hsiclust.selection.vote import vote
 
 PATCH_SIZE, STRIDE = 16, 1
 _ROWS = 12_800  # patches times bands
+log = logging.getLogger(__name__)
 
 
 def choose(request: Request, start: Start | None = None, depth: int = 3, rounds: int = 3) -> Choice:
@@ -26,9 +28,8 @@ def choose(request: Request, start: Start | None = None, depth: int = 3, rounds:
 
     start = start or informative_start(request)
     patches = band_patches(request, PATCH_SIZE, STRIDE, max(_ROWS // max(request.band_count, 50), 24))
-    with task("Learning convolutional transforms", 1) as advance:
-        learned = express_groups(patches, request.random, depth=depth, rounds=rounds, device=request.device)
-        advance(1)
+    log.info("Learning convolutional transforms on %d patches", len(patches))
+    learned = express_groups(patches, request.random, depth=depth, rounds=rounds, device=request.device)
     links = np.abs(learned.term.dense())
     embedding = spectrum(links + links.mT, request.count).embedding
     labels = lloyd(embedding, embedding[:, start.bands], start.weights).labels
