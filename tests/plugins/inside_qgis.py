@@ -8,7 +8,9 @@ from pathlib import Path
 from qgis.core import (
     Qgis,
     QgsApplication,
+    QgsCategorizedSymbolRenderer,
     QgsFeature,
+    QgsFillSymbol,
     QgsGeometry,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -20,6 +22,7 @@ from qgis.core import (
     QgsProject,
     QgsRasterLayer,
     QgsRectangle,
+    QgsRendererCategory,
     QgsSettings,
     QgsVectorLayer,
 )
@@ -58,6 +61,8 @@ def scratch_layer(crs, squares):
         feature.setAttributes([1, name, "seen"])
         feature.setGeometry(QgsGeometry.fromRect(QgsRectangle(*corners)))
         layer.addFeature(feature)
+    categories = [QgsRendererCategory("eau", QgsFillSymbol.createSimple({"color": "#0011ee"}), "eau")]
+    layer.setRenderer(QgsCategorizedSymbolRenderer("cover", categories))
     return layer
 
 

@@ -104,7 +104,9 @@ def test_classify_from_a_raster_within_a_mask(qgis, scene, truth, folder):
     few, mask = np.zeros_like(TRUTH), np.ones_like(TRUTH)
     few[::6, ::6], mask[:, 40:] = TRUTH[::6, ::6], 0
     layers = {"TRAIN": write_tiff(folder / "few.tif", few), "VALID_MASK": write_tiff(folder / "mask.tif", mask)}
-    result = qgis.run("hsiclust:classify", INPUT=scene, REFERENCE=truth, SPATIAL=2, OUTPUT=folder / "a.tif", **layers)
+    result = qgis.run(
+        "hsiclust:classify", INPUT=scene, REFERENCE=truth, SPATIAL_SCALE=1, OUTPUT=folder / "a.tif", **layers
+    )
     assert result["OA"] == 1
     np.testing.assert_array_equal(read_map(result["OUTPUT"]), TRUTH * mask)
 
@@ -115,6 +117,7 @@ def test_classify_from_selected_features_of_an_unsaved_scratch_layer(qgis, folde
     seen = qgis.inside("classify_from_scratch", scene, folder / "classes.tif")
     assert 'No feature of "Échantillons" is selected' in seen["none_selected"]
     names = {value: name for value, name, _ in seen["legend"]}
+    assert ["eau", "#0011ee"] in [entry[1:] for entry in seen["legend"]]
     assert sorted(names.values()) == ["blé", "eau", "pré"]
     assert [names[value] for value in read_map(folder / "classes.tif")[[15, 15, 36], [15, 44, 20]]] == [
         "blé",

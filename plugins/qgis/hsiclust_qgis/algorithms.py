@@ -27,6 +27,13 @@ FITTING = (
     *READING,
     Integer("SEED", "Random seed", "The same scene and seed give the same result.", advanced=True, default=0),
 )
+SPATIAL_SCALE = Integer(
+    "SPATIAL_SCALE",
+    "Spatial scale in pixels",
+    "1 for spectra alone. Unless set, it is chosen from the data.",
+    advanced=True,
+    minimum=1,
+)
 CLASS_MAP = File("CLASS_MAP", "Class map", "A CSV file that renames or merges the labels' classes.", advanced=True)
 OVERWRITE = Switch("OVERWRITE", "Overwrite existing output files", "Inputs are never overwritten.")
 MARGIN = RasterOutput("MARGIN", "Margin", "By how much each pixel's label won.", suffix="margin")
@@ -89,13 +96,7 @@ class Cluster(Command):
         Text("K", "Number of clusters, or auto", "auto proposes a number.", optional=False, default="auto", flag="-k"),
         Choice("METHOD", "Method", "kmeans is the baseline.", choices=("ddl-ssc", "ddl-kmeans", "kmeans")),
         BANDS,
-        Integer(
-            "SPATIAL_SCALE",
-            "Spatial scale in pixels",
-            "1 for spectra alone. Unless set, it is chosen from the scene.",
-            advanced=True,
-            minimum=1,
-        ),
+        SPATIAL_SCALE,
         *FITTING,
         OVERWRITE,
         RasterOutput("OUTPUT", "Cluster map", "Coloured and named.", optional=False, suffix="clusters"),
@@ -125,8 +126,13 @@ class Scored(Command):
             self.addOutput(QgsProcessingOutputNumber(name, label))
 
     def report(self, result: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        for entry in result["per_class"]:
+            shares = [entry["producers_accuracy"], entry["users_accuracy"]]
+            found, right = ("-" if share is None else f"{share:.3f}" for share in shares)
+            feedback.pushInfo(f"{entry['name']}: producer's accuracy {found}, user's {right}, on {entry['n']:,} pixels")
         low, high = result["oa_interval"]
-        feedback.pushInfo(f"Overall accuracy {result['oa']:.3f} ({low:.3f} to {high:.3f}) on {result['n']:,} pixels")
+        overall = f"Overall accuracy {result['oa']:.3f} ({low:.3f} to {high:.3f})"
+        feedback.pushInfo(f"{overall} on {result['n']:,} pixels, from {result['validation']}")
         return {name: result[name.lower()] for name, _ in self.scores}
 
 
@@ -135,7 +141,8 @@ class Classify(Scored):
     title = "Classify"
     help = (
         "Maps a scene into your classes, from as few as two labelled pixels of each.\n"
-        "The training labels are a raster, or polygons or points in any CRS; a scratch layer will do. With reference "
+        "The training labels are a raster, or polygons or points in any CRS; a scratch layer will do, and the map takes the colours of its categories. "
+        "With reference "
         "labels, the accuracy is measured on them, less the pixels trained on. Without, it is cross-validated by "
         "leaving out whole polygons or patches."
     )
@@ -151,6 +158,7 @@ class Classify(Scored):
             advanced=True,
             choices=("composite", "joint", "none"),
         ),
+        SPATIAL_SCALE,
         CLASS_MAP,
         *FITTING,
         OVERWRITE,
@@ -162,10 +170,12 @@ class Classify(Scored):
     )
 
     def report(self, result: dict[str, Any], feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        if not result["accuracy"]:
-            return {}
-        feedback.pushInfo(f"Validation: {result['accuracy']['validation']}")
-        return super().report(result["accuracy"], feedback)
+        lost = {"outside": "outside the scene", "no_data": "on no data", "contested": "shared with another class"}
+        for entry in result["training"]:
+            unused = "".join(f", {entry[key]:,} {why}" for key, why in lost.items() if entry[key])
+            say = feedback.pushWarning if unused else feedback.pushInfo
+            say(f"Training labels of {entry['name']}: {entry['used']:,} used{unused}")
+        return super().report(result["accuracy"], feedback) if result["accuracy"] else {}
 
 
 class Apply(Command):

@@ -50,6 +50,7 @@ def export_features(layer: QgsVectorLayer, field: str, selected: bool, context: 
     failed, message, *_ = QgsVectorFileWriter.writeAsVectorFormatV3(layer, path, context.transformContext(), options)
     if failed != QgsVectorFileWriter.WriterError.NoError:
         raise QgsProcessingException(f'"{layer.name()}" could not be written to {Path(path).parent}: {message}')
+    layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))  # the map takes its colours from the layer's categories
     return path
 
 
