@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from hsiclust.core.kmeans import kmeans
+from hsiclust.core.kmeans import cluster_means, kmeans
 from hsiclust.core.metrics import ari
 from hsiclust.mapping.clustering import ensemble
 from hsiclust.mapping.clustering.anchors import Anchors
@@ -13,7 +13,7 @@ from hsiclust.progress import task
 
 MOST = 20
 TRIAL = 10  # the count that the trials' spatial scale is chosen for
-COMPACT = 0.03  # where the cost of one more cut leaps past this, only compact groups are left, and the trials end
+LEAP, COMPACT = 20, 0.1  # trials end where the next cut costs so much more, and so little variance is left
 DISCOUNT = 0.75  # coarse partitions agree too easily, so agreement is multiplied by (1 - 1/k) to this power
 
 
@@ -21,8 +21,7 @@ def trials(anchors: Anchors, settings: Settings, random: np.random.Generator) ->
     """For each "k", the "agreement" of the draws' partitions (their mean adjusted Rand index), and its "score"."""
     members = ensemble.members(anchors, MOST, settings, random)
     costs, found = ensemble.costs(members, 2 * MOST), []
-    finished = np.flatnonzero(costs[2:] > COMPACT + 20 * costs[1:-1]) + 2
-    counts = range(2, min(MOST, len(anchors.sizes), *finished) + 1)
+    counts = range(2, min(MOST, len(anchors.sizes)) + 1)
     with task("Trying counts", len(counts)) as advance:
         for count in counts:
             embeddings = ensemble.embeddings(members, costs, count)
@@ -32,4 +31,16 @@ def trials(anchors: Anchors, settings: Settings, random: np.random.Generator) ->
             score = agreement * (1 - 1 / count) ** DISCOUNT
             found.append({"k": count, "agreement": round(agreement, 4), "score": round(score, 4)})
             advance(1)
+            if costs[count] > LEAP * costs[count - 1] and _unexplained(anchors, partitions[0], count) < COMPACT:
+                break
     return found
+
+
+def _unexplained(anchors: Anchors, labels: np.ndarray, count: int) -> float:
+    """The share of the features' variance that lies within clusters."""
+    within, total = (
+        anchors.sizes
+        @ np.square(anchors.centres - cluster_means(anchors.centres, own, count, anchors.sizes)[0][own]).sum(1)
+        for own in (labels, 0 * labels)
+    )
+    return float(within / total)
