@@ -56,6 +56,7 @@ CASES = [
     ),
     case("DeConFCluster", "WebKB", "settings", WEBKB, published=0.808, seeds=3),
     case("ODSC", "YaleB_32x32", "settings", YALE_B, published=0.978, seeds=1),
+    case("DSC", "YaleB_32x32", "settings", {"depth": 1, "kernel_size": 3, "ridge": 1}, published=0.973, seeds=1),
     *(
         case(method, data, "joint", settings, seeds=seeds(method, data))
         for method, data in ABLATED

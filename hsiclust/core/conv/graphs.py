@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hsiclust.core.cut import diffusion_cut, diffusion_rows
+from hsiclust.core.cut import diffusion_rows, normalised_cut
 from hsiclust.core.expression import local_expression
 from hsiclust.core.kmeans import cluster_means, kmeans, lloyd, thorough_kmeans
 
 LINKS = 7
 _SAMPLES = 4000  # the search for neighbours takes time with the square of this
-_CANDIDATES = 10
+_CANDIDATES = 20
 _RANDOM_STARTS = 8
 _VOTERS = 5
 _WALKS = (0.5, 0.8, 1.2)  # their lengths, in lifetimes of the first eigenvector that the usual cut leaves out
@@ -55,6 +55,6 @@ def modular_cut(affinity: csr_array, count: int, random: np.random.Generator) ->
 def kmeans_from_cut(codes: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
     """Lloyd's iterations from a cut of the neighbour graph of a sample."""
     sample = codes[random.permutation(len(codes))[: max(_SAMPLES, 4 * count)]]
-    links = local_expression(sample, min(_CANDIDATES, len(sample) // count)).sparse()
-    labels = diffusion_cut(links + links.T, count, random)
+    links = local_expression(sample, min(_CANDIDATES, len(sample) // count), ridge=1).sparse()
+    labels = normalised_cut(links + links.T, count, random)
     return lloyd(codes, cluster_means(sample, labels, count)[0]).labels

@@ -24,7 +24,7 @@ class Projection(nn.Module):
         features = evaluate(self.side_by_side, draw(views, random, _AXES_SAMPLES), torch.device("cpu"))[0]
         features -= features.mean(0)
         width = min(width, len(features) - 1, features.shape[1])
-        _, lengths, axes = randomized_svd(features, width, n_iter=4, random_state=int(random.integers(2**31)))
+        _, lengths, axes = randomized_svd(features, width, n_iter=7, random_state=int(random.integers(2**31)))
         self.transform = Transform(lengths**2 / len(features), axes.T)
 
     def side_by_side(self, *views: Tensor) -> tuple[Tensor, Tensor]:

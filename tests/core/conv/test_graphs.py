@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from hsiclust.core.axes import unit_rows
-from hsiclust.core.conv.graphs import modularity, strongest_links
+from hsiclust.core.conv.graphs import modular_cut, modularity, strongest_links
 from hsiclust.core.conv.ridge import cut_expression, ridge_coefficients
 from hsiclust.core.metrics import contingency, matched_accuracy
 
@@ -39,8 +39,10 @@ def test_cut_finds_a_union_of_subspaces(sizes):
 
 
 def test_cut_tells_apart_curves_that_run_side_by_side():
-    angles = np.outer(np.linspace(0, 2 * np.pi, 60, endpoint=False), [1, 2, 3])
-    ring, classes = np.hstack([np.cos(angles), np.sin(angles)]), np.repeat([0, 1], 60)
-    codes = unit_rows(np.column_stack([np.tile(ring, (2, 1)), 0.6 * classes]))
-    labels, _ = cut_expression(codes, ridge_coefficients(codes, 4), 2, np.random.default_rng(0))
-    assert matched_accuracy(contingency(classes, labels)) == 1
+    angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
+    ring, classes = unit_rows(np.exp(8 * np.cos(angles[:, None] - angles))), np.repeat([0, 1], 40)
+    codes = unit_rows(np.hstack([np.tile(ring, (2, 1)), 0.4 * np.kron(np.eye(2), ring)]))
+    coefficients, random = ridge_coefficients(codes, 4), np.random.default_rng(0)
+    broad = strongest_links(np.tile(np.arange(80), (80, 1)), coefficients, 7)
+    assert matched_accuracy(contingency(classes, modular_cut(broad, 2, random))) < 0.7
+    assert matched_accuracy(contingency(classes, cut_expression(codes, coefficients, 2, random)[0])) == 1
