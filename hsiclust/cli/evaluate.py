@@ -63,7 +63,7 @@ def evaluate(
     if report:
         accuracy.write_report(report, overwrite)
     if as_json:
-        for note in () if accuracy.is_training else accuracy.notes:
+        for note in accuracy.notes[accuracy.is_training :]:  # that one has been logged as a warning
             log.info("%s", note)
         print_json(accuracy.to_dict() | {"output": output and str(output)})
     else:

@@ -5,6 +5,7 @@ from html import unescape
 import numpy as np
 import pytest
 import xarray as xr
+from shapely import box
 
 from hsiclust.cube.labels import open_labels
 from hsiclust.cube.maps import write_map
@@ -44,6 +45,13 @@ def test_majority_map_then_its_own_reference(run):
     result = run("evaluate", "classes.tif", "--reference", "truth.gpkg", "--json", "-q")
     assert result.json["validation"] == "training data"
     assert "own training data" in result.stderr
+
+
+def test_json_still_tells_of_unscored_labels(run, tmp_path):
+    write_vector(tmp_path / "truth.gpkg", [*regions(), box(50, 50, 52, 52)], cover=[*NAMES, NAMES[0]])
+    assert "4 lie outside" in run(*SCORE, "--majority", "-o", "classes.tif", "--json").stderr
+    messages = run("evaluate", "classes.tif", "--reference", "truth.gpkg", "--json").stderr
+    assert messages.count("4 lie outside") == messages.count("own training data") == 1
 
 
 def test_report_stands_alone_and_names_stay_text(run, tmp_path):

@@ -111,7 +111,14 @@ def test_our_own_map_reads_back(tmp_path):
     attrs = {"names": {2: "<a> & b", 7: "水"}, "colours": {2: (1, 2, 3)}, "record": {"kind": "clustering"}}
     write_map(xr.DataArray(TRUTH, GRID.coords(), ("y", "x"), attrs=attrs), tmp_path / "a.tif")
     found = open_labels(tmp_path / "a.tif").attrs
-    assert (found["names"], found["colours"][2], found["record"]) == (attrs["names"], (1, 2, 3), attrs["record"])
+    assert (found["names"], found["colours"][2], found["record"]["kind"]) == (attrs["names"], (1, 2, 3), "clustering")
+
+
+def test_our_own_map_keeps_its_names_without_its_sidecar(tmp_path):
+    attrs = {"names": {2: "<a> & b", 7: "水"}, "record": {"kind": "classification"}}
+    write_map(xr.DataArray(TRUTH, GRID.coords(), ("y", "x"), attrs=attrs), tmp_path / "a.tif")
+    (tmp_path / "a.tif.aux.xml").unlink()
+    assert open_labels(tmp_path / "a.tif").attrs["names"] == attrs["names"]
 
 
 def test_attributes_that_came_back_as_text_are_not_mistaken_for_ours():
