@@ -68,8 +68,8 @@ def from_file(path: Path, variable: str | None) -> Raster:
 
 
 def from_memory(labels: Any, name: str) -> Raster:
-    attrs: dict[Any, Any] = {}
-    grid, fill = None, 0
+    fill: Any = 0
+    grid, attrs = None, {}
     if isinstance(labels, xr.DataArray):
         # An array that another library read from a file has all its attributes as text.
         attrs = {key: entry for key, entry in labels.attrs.items() if not isinstance(entry, str)}
