@@ -10,7 +10,7 @@ from hsiclust.core.axes import leading_axes, second_moments, unit_rows
 from hsiclust.cube.masks import Block
 from hsiclust.cube.noise import regression_noise
 from hsiclust.mapping.clustering.sample import Mosaic, draw, draw_spectra, mosaic
-from hsiclust.mapping.clustering.scale import WIDEST, Evidence, weigh
+from hsiclust.mapping.clustering.scale import WIDEST, Evidence, outlines, speckle
 from hsiclust.mapping.model import storable
 from hsiclust.mapping.projection import Projection, evened
 from hsiclust.mapping.smoothing import changes, smooth, typical_change
@@ -20,6 +20,7 @@ COMPONENTS = 24
 GUIDES = 5  # the leading components, in which edges are found
 FEATURES = 16
 TOLERANCE = 5.0  # the change, in typical changes, that cuts a link to 1/e
+CONTRAST = 0.15  # its limit, as a share of the change between any two pixels, unless noise explains more
 LOCAL_POWER = 0.25  # how far differences between neighbours are whitened (0.5 is fully); it doubles within fields
 GLOBAL_POWER = 0.125  # likewise for the spread that remains
 LIFT = 1.0  # the sphere's radius, in deviations of the features
@@ -47,8 +48,11 @@ class Components:
 
     projection: Projection
     sample: Mosaic
-    steps: np.ndarray  # (pair, component): some differences between adjacent pixels
-    guide: np.ndarray  # (component, guide)
+    pairs: np.ndarray  # (2, pair): some adjacent pixels, as places in the sample's rows
+    steps: np.ndarray  # (pair, component): their differences
+    guide: np.ndarray  # (component, guide): to the units of the tolerance
+    grain: float
+    texture: float
 
     @classmethod
     def of(cls, blocks: Sequence[Block]) -> Self:
@@ -56,22 +60,28 @@ class Components:
         projection = _noise_weighted(evened(draw_spectra(blocks, PIXELS, random)))
         sample = mosaic(blocks, projection)
         rows, pairs = sample.rows, sample.pairs(1)
-        first, second = pairs[:, draw(pairs.shape[1], PIXELS, random)]
-        steps = np.float64(rows[first] - rows[second])
+        first, second = pairs = pairs[:, draw(pairs.shape[1], PIXELS, random)]
+        steps, leaps = (np.float64(rows[first] - rows[other]) for other in (second, random.permutation(second)))
         variances, axes = _spread(steps[:, :GUIDES], 0.99)
         guide = np.eye(rows.shape[1], len(axes)) @ (axes / np.sqrt(variances))
-        guide /= np.sqrt(TOLERANCE * typical_change(np.square(steps @ guide).sum(1)))
-        return cls(projection, sample, steps, np.float32(guide))
+        typical = _typical(steps @ guide)
+        grain = typical / _typical(leaps @ guide)
+        # Noise moves all components alike, and real patterns mostly the leading ones.
+        enough = rows.shape[1] >= 2 * GUIDES
+        texture = _typical(steps[:, :GUIDES]) / _typical(steps[:, -GUIDES:]) if enough else np.inf
+        tolerance = min(max(CONTRAST / grain, TOLERANCE / texture), TOLERANCE)
+        return cls(projection, sample, pairs, steps, np.float32(guide / np.sqrt(tolerance * typical)), grain, texture)
 
     def evidence(self, count: int) -> Evidence:
         """What speaks for and against averaging over fields, for this many clusters."""
-        return weigh(self.at(0)[1], self._guides(), self.steps, count)
+        sample, links = self.at(0)[1], np.exp(-np.square(np.square(self.steps @ self.guide).sum(1)))
+        return Evidence(speckle(sample, self.pairs, links, count), self.grain, outlines(sample), self.texture)
 
     def at(self, reach: int) -> tuple[FieldFeatures, Mosaic]:
         """The features that average over `reach` pixels to each side, and the sample in them."""
         image, valid = self.sample
         if reach:
-            image = smooth(image, changes(self._guides(), valid) ** 2, reach)
+            image = smooth(image, changes(_times(image, self.guide), valid) ** 2, reach)
         places = np.flatnonzero(valid)
         rows = np.float64(image.reshape(valid.size, -1)[places[draw(len(places), PIXELS, np.random.default_rng(0))]])
         centre = rows.mean(0)
@@ -80,9 +90,6 @@ class Components:
         matrix = np.hstack([self.guide, metric]) if reach else metric
         features = FieldFeatures(self.projection.then(matrix, centre), matrix.shape[1] - metric.shape[1], reach)
         return features, Mosaic(_onto_sphere(_times(image, metric) - np.float32(centre @ metric)), valid)
-
-    def _guides(self) -> np.ndarray:
-        return _times(self.sample.image, self.guide)
 
 
 def _noise_weighted(spectra: np.ndarray) -> Projection:
@@ -118,6 +125,10 @@ def _spread(rows: np.ndarray, quantile: float) -> tuple[np.ndarray, np.ndarray]:
     longest = np.quantile(squares[squares > 0], quantile)
     variances, axes = leading_axes(second_moments(rows / np.sqrt(np.maximum(squares / longest, 1))[:, None]))
     return variances + 1e-6 * variances[0], axes
+
+
+def _typical(differences: np.ndarray) -> float:
+    return typical_change(np.square(differences).sum(1))
 
 
 def _times(image: np.ndarray, matrix: np.ndarray) -> np.ndarray:
