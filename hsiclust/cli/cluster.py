@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _count(context: click.Context, option: click.Parameter, text: str) -> int | str:
-    return "auto" if text.strip().lower() == "auto" else click.IntRange(2).convert(text, option, context)
+    return "auto" if text.strip().lower() == "auto" else click.IntRange(2, 500).convert(text, option, context)
 
 
 @click.command()

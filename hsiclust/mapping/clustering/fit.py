@@ -60,9 +60,7 @@ def cluster(  # type: ignore[misc]
         The map, with clusters numbered from 1, largest first. `.model.record` holds the "settings" as they were
         used, and the "evidence" for those that were chosen.
     """
-    settings = Settings(
-        None if isinstance(k, str) and k == "auto" else k, method, seed, spatial_scale, patch, layers, joint
-    )
+    settings = Settings(k, method, seed, spatial_scale, patch, layers, joint)
     cubes = list(cube) if isinstance(cube, list | tuple) else [cube]
     if not cubes:
         raise HsiclustError("There is no scene to cluster: the list is empty.")
@@ -79,7 +77,8 @@ def cluster(  # type: ignore[misc]
 
 def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototypes, dict[str, Any]]:
     """The labeller for a sample, and the record of how it was made."""
-    least = settings.k or 2
+    given = None if settings.k == "auto" else settings.k
+    least = given or 2
     evidence: dict[str, Any] = {}
     _require(sum(int(block.valid.sum()) for block in blocks), "valid", least, name)
     source = patch_features(blocks, settings.patch) if settings.patch else Components.of(blocks)
@@ -101,8 +100,8 @@ def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototy
         _require(len(anchors.sizes), "distinct", least, name)
         return features, anchors, random
 
-    if settings.k:
-        count = settings.k
+    if given:
+        count = given
     else:
         _, anchors, random = prepare(TRIAL)
         evidence["k"] = trials(anchors, settings, random)
@@ -113,7 +112,7 @@ def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototy
         labeller = Prototypes.distil(features, anchors, ensemble.partition(anchors, count, settings, random), random)
         advance(1)
     used = asdict(settings) | {"k": len(labeller.bounds) - 1, "spatial_scale": 2 * labeller.halo + 1}
-    log.info("%s %d clusters at %s", "Fitted" if settings.k else "Proposed", used["k"], _scale_in_words(used, evidence))
+    log.info("%s %d clusters at %s", "Fitted" if given else "Proposed", used["k"], _scale_in_words(used, evidence))
     return labeller, {"kind": "clustering", "method": used.pop("method"), "settings": used, "evidence": evidence}
 
 

@@ -1,6 +1,7 @@
 """What a user can choose, and its limits."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from hsiclust.errors import HsiclustError, check_whole
 
@@ -11,9 +12,9 @@ WIDEST_SCALE = 129
 
 @dataclass(frozen=True)
 class Settings:
-    """The arguments of `cluster`, checked. None leaves `k` or `spatial_scale` to be chosen from the data."""
+    """The arguments of `cluster`, checked."""
 
-    k: int | None
+    k: int | Literal["auto"]
     method: str
     seed: int
     spatial_scale: int | None
@@ -28,10 +29,16 @@ class Settings:
             raise HsiclustError("Patch features take the place of the spatial scale. Give only one of the two.")
         if self.patch not in (None, 3, 5, 7):
             raise HsiclustError(f"patch is {self.patch!r}. Give 3, 5 or 7.")
-        limits = {"layers": (1, 4), "seed": (0, 2**32 - 1)}
-        optional = {"k": (2, MOST_CLUSTERS), "spatial_scale": (1, WIDEST_SCALE), "patch": (3, 7)}
-        for name, (least, most) in (limits | optional).items():
-            if (value := getattr(self, name)) is not None or name in limits:
+        limits = {
+            "k": (2, MOST_CLUSTERS),
+            "seed": (0, 2**32 - 1),
+            "spatial_scale": (1, WIDEST_SCALE),
+            "patch": (3, 7),
+            "layers": (1, 4),
+        }
+        for name, (least, most) in limits.items():
+            value = getattr(self, name)
+            if (name, value) not in [("k", "auto"), ("spatial_scale", None), ("patch", None)]:
                 check_whole(name, value, least, most)
                 object.__setattr__(self, name, int(value))  # numpy's integers do not go into JSON
         object.__setattr__(self, "joint", bool(self.joint))
