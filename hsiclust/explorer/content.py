@@ -37,7 +37,7 @@ def describe_bands(selection: Selection) -> dict[str, Any]:
     scene, statistics, every = selection.scene, selection.statistics, Bands.of(selection.scene.cube)
     mean, deviation = statistics.mean, statistics.deviation
     curves = {"mean": mean, "low": mean - deviation, "high": mean + deviation}
-    curves["noise"] = deviation * np.sqrt(statistics.noise)
+    curves["noise"] = 100 * np.sqrt(statistics.noise.clip(0))  # in percent of the deviation
     step = step_for(statistics.correlation.shape, SIZE)
     correlation = statistics.correlation[::step, ::step]
     return {
@@ -66,8 +66,10 @@ def picture_of(scene: Scene, window: Window, band: int) -> dict[str, Any]:
     colour = composite_bands(scene)
     if band in scene.left_out:
         values = thinned(scene.cube.sel(band=band)[window.slices], SIZE)[None]
+    elif band:  # read alone, it could be told from a fill only by reading every other band
+        values = overview(scene, [*dict.fromkeys([band, *colour])], SIZE, window)[:1]
     else:
-        values = overview(scene, [band] if band else colour, SIZE, window)
+        values = overview(scene, colour, SIZE, window)
     return {
         "window": list(window),
         "band": band,

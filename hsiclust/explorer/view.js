@@ -170,20 +170,21 @@ function drawSpectra(scene, pixels, axis, top, bottom) {
   ];
 }
 
-function drawStrip(name, entries, axis, top, bottom, describe) {
-  const most = Math.max(...entries.map(([, value]) => value));
-  const y = scale(0, most, bottom, top + 2);
+// A bar for each band, of a height from 0 to 1.
+function drawStrip(name, range, entries, axis, top, bottom) {
+  const y = scale(0, 1, bottom, top + 2);
   return svg("g", { class: name.toLowerCase(), "stroke-width": clamp(axis.width, 1.5, 6) },
-    text(LEFT - 6, bottom - 8, "end", name, { stroke: "none" }),
-    entries.length ? text(RIGHT + 6, bottom - 8, "start", describe(most), { stroke: "none" }) : "",
-    ...entries.map(([band, value]) => upright(axis.x(band), y(value), bottom)));
+    text(LEFT - 6, bottom - 10, "end", name, { stroke: "none" }),
+    text(RIGHT + 6, bottom - 10, "start", entries.length ? range : "none", { stroke: "none" }),
+    ...entries.map(([band, value]) => upright(axis.x(band), y(clamp(value, 0, 1)), bottom)));
 }
 
 function drawRow({ name, bands, accuracy }, axis, top, onclick) {
+  const hint = onclick ? "Click the name to edit from these." : "Click to add or drop a band.";
   return svg("g", { class: onclick ? "row" : "row yours" },
     svg("rect", { x: LEFT, width: RIGHT - LEFT, y: top + 1, height: ROW - 2 }),
     text(LEFT - 6, top + 15, "end", name.length > 16 ? `${name.slice(0, 15)}…` : name, { onclick, class: "name" }),
-    svg("title", {}, onclick ? `${name}: ${bands.join(", ")}. Click the name to edit from these.` : "Click to add or drop a band."),
+    svg("title", {}, `${name}: ${bands.join(", ")}. ${hint}`),
     ...bands.map((band) => upright(axis.x(band), top + 3, top + ROW - 3)),
     text(RIGHT + 6, top + 15, "start", accuracy ?? "", { class: "accuracy" }));
 }
@@ -193,7 +194,7 @@ function bandsPanel({ model, watch, ask, axis }) {
   const [SPECTRA, NOISE, VOTES, ROWS] = [240, 272, 304, 344];
   const [drawing, cursor] = [svg("g"), upright(0, 0, VOTES, { class: "cursor", visibility: "hidden" })];
   const view = svg("svg", { class: "bands", tabindex: 0, "aria-label": "Spectra and selections" }, drawing, cursor);
-  const hint = "The scene's mean spectrum, ± one deviation. Click a band to see it.";
+  const hint = "Mean ± deviation. Click a band to see it, the orange row to edit.";
   const caption = html("span", { class: "caption" }, hint);
   const shown = () => model.get("_picture").band;
   const toggle = button("", () => ask("toggle", shown()));
@@ -219,7 +220,7 @@ function bandsPanel({ model, watch, ask, axis }) {
     if (!inside(at)) return view.onpointerleave();
     const band = bandAt(at);
     const [why, noise, vote] = [scene.left_out[band], scene.noise[axis.index.get(band)], model.get("_votes")[band]];
-    const facts = why ? [`left out: ${why}`] : [`noise ${noise.toPrecision(2)}`];
+    const facts = why ? [`left out: ${why}`] : [`noise ${Number(noise.toPrecision(2))}% of its deviation`];
     if (vote) facts.push(`${Math.round(100 * vote)}% of the votes`);
     caption.textContent = [axis.name(band), ...facts].join(", ");
     fill(cursor, { x1: axis.x(band), x2: axis.x(band), y2: ROWS + ROW, visibility: "visible" });
@@ -240,7 +241,7 @@ function bandsPanel({ model, watch, ask, axis }) {
     const [bands, pixels, accuracy] = ["bands", "_pixels", "_accuracy"].map((name) => model.get(name));
     const rows = [{ name: `your ${bands.length} bands`, bands }, ...model.get("_rows")];
     const scored = (row) => ({ ...row, accuracy: scene.labelled ? accuracy[row.bands] ?? "…" : "" });
-    const noise = scene.numbers.map((band, i) => [band, scene.noise[i]]).filter(([, value]) => value !== null);
+    const noise = scene.numbers.map((band, i) => [band, Math.log10(10 * scene.noise[i]) / 3]);
     const votes = Object.entries(model.get("_votes")).map(([band, share]) => [Number(band), share]);
     view.setAttribute("viewBox", `0 0 ${WIDTH} ${ROWS + rows.length * ROW + 2}`);
     drawing.replaceChildren(
@@ -248,8 +249,8 @@ function bandsPanel({ model, watch, ask, axis }) {
         ...Object.keys(scene.left_out).map((band) => upright(axis.x(Number(band)), 0, VOTES))),
       ...bands.map((band) => upright(axis.x(band), 0, SPECTRA, { class: "chosen" })),
       ...drawSpectra(scene, pixels, axis, 0, SPECTRA),
-      drawStrip("Noise", noise, axis, SPECTRA + 2, NOISE, (most) => `max ${Number(most.toPrecision(2))}`),
-      drawStrip("Votes", votes, axis, NOISE + 2, VOTES, (most) => `max ${Math.round(100 * most)}%`),
+      drawStrip("Noise", "0.1–100%", noise, axis, SPECTRA + 2, NOISE),
+      drawStrip("Votes", "0–100%", votes, axis, NOISE + 2, VOTES),
       svg("path", { d: `M${LEFT} 0V${VOTES}H${RIGHT}M${LEFT} ${SPECTRA}H${RIGHT}M${LEFT} ${NOISE}H${RIGHT}` }),
       ...ticks(axis.low, axis.high, 9).flatMap((value) => [
         upright(axis.toX(value), VOTES, VOTES + 4, { stroke: "currentColor" }),
@@ -282,7 +283,7 @@ function render({ model, el }) {
   const ask = (action, ...values) => model.send({ action, values });
   const context = { model, watch, ask, axis: bandAxis(model.get("_facts")) };
   const status = html("div", { class: "status", role: "status" });
-  watch(["_status"], () => (status.textContent = model.get("_status")));
+  watch(["_problem", "_working"], () => (status.textContent = model.get("_problem") || model.get("_working")));
   const { plot, controls } = bandsPanel(context);
   el.append(html("div", { class: "hsiclust-explorer", "data-lm-suppress-shortcuts": "true" },
     html("div", { class: "left" }, ...picturePanel(context)),

@@ -48,11 +48,12 @@ class Explorer(anywidget.AnyWidget):
     _facts = traitlets.Dict().tag(sync=True)
     _picture = traitlets.Dict().tag(sync=True)
     _overlay = traitlets.Unicode().tag(sync=True)
-    _pixels = traitlets.List().tag(sync=True)
-    _rows = traitlets.List().tag(sync=True)
+    _pixels = traitlets.List(traitlets.Dict()).tag(sync=True)
+    _rows = traitlets.List(traitlets.Dict()).tag(sync=True)
     _votes = traitlets.Dict().tag(sync=True)
     _accuracy = traitlets.Dict().tag(sync=True)
-    _status = traitlets.Unicode().tag(sync=True)
+    _working = traitlets.Unicode().tag(sync=True)
+    _problem = traitlets.Unicode().tag(sync=True)
 
     def __init__(
         self,
@@ -68,25 +69,22 @@ class Explorer(anywidget.AnyWidget):
         self._cube, self._scene = cube, first.scene
         self._labels = None if labels is None else open_labels(labels, like=cube)
         self._trials = None if self._labels is None else Trials(self._scene, self._labels, DRAWS)
-        if isinstance(overlay, LabelMap):
-            on_this_scene = overlay.scene.grid == self._scene.grid
-            self._map = overlay.labels if on_this_scene else open_labels(overlay.labels, like=cube)
-        else:
-            self._map = None if overlay is None else open_labels(overlay, like=cube)
+        overlay = overlay.labels if isinstance(overlay, LabelMap) else overlay
+        self._map = None if overlay is None else open_labels(overlay, like=cube)
         self._worker = ThreadPoolExecutor(1)  # slow work goes here, so that clicks are still answered
         facts = {"methods": METHODS, "method": first.method, "labelled": labels is not None}
         super().__init__(_facts=content.describe_bands(first) | facts)
         self._list_selections()
         self._draw(Window(0, 0, *self._scene.shape), 0)
         self._edit_from(first)
-        self.on_msg(lambda _, message, buffers: self._guarded(self._actions()[message["action"]], *message["values"]))
+        self.on_msg(self._receive)
 
     def __repr__(self) -> str:
         return f"Explorer(bands={self.bands})"
 
     def _repr_mimebundle_(self, **keywords: Any) -> Any:
         """The widget, and a still picture for viewers that cannot run it."""
-        data, metadata = super()._repr_mimebundle_(**keywords)
+        data, metadata = super()._repr_mimebundle_(**keywords) or ({}, {})
         return data | {"text/plain": repr(self), "image/png": png(self.selection.plot())}, metadata
 
     @traitlets.validate("bands")
@@ -115,21 +113,31 @@ class Explorer(anywidget.AnyWidget):
         try:
             action(*values)
         except HsiclustError as error:
-            self._status = str(error)
+            self._problem = str(error)
         except Exception:
-            self._status = traceback.format_exc()
+            self._problem = traceback.format_exc()
 
-    def _actions(self) -> dict[str, Callable[..., Any]]:
-        return {
+    def _receive(self, _: Any, message: dict[str, Any], buffers: Any) -> None:
+        actions: dict[str, Callable[..., Any]] = {
             "show_band": lambda band: self._draw(Window(*self._picture["window"]), band),
             "zoom": self._zoom,
             "show_pixel": self._show_pixel,
             "clear_pixels": lambda: setattr(self, "_pixels", []),
             "toggle": self._toggle,
             "edit_from": lambda name: self._edit_from(self.selections[name]),
-            "select": lambda *values: self._worker.submit(self._guarded, self._select, *values),
-            "cluster": lambda k: self._worker.submit(self._guarded, self._cluster, k),
+            "select": lambda n, method: self._later(f"Selecting {n} bands by {method}…", self._select, n, method),
+            "cluster": lambda k: self._later("Clustering…", self._cluster, k),
         }
+        self._problem = ""
+        self._guarded(actions[message["action"]], *message["values"])
+
+    def _later(self, notice: str, action: Callable[..., None], *values: Any) -> None:
+        def work() -> None:
+            self._working = notice
+            self._guarded(action, *values)
+            self._working = ""
+
+        self._worker.submit(work)
 
     def _draw(self, window: Window, band: int) -> None:
         picture = content.picture_of(self._scene, window, band)
@@ -156,14 +164,14 @@ class Explorer(anywidget.AnyWidget):
             "values": content.over_all_bands(self._scene, spectrum),
             "pen": (self._pixels[-1]["pen"] + 1) % PENS if self._pixels else 0,
         }
-        self._pixels, self._status = [*self._pixels, pixel][-PENS:], ""
+        self._pixels = [*self._pixels, pixel][-PENS:]
 
     def _name_of(self, row: int, column: int) -> str:
         names = [content.name_at(layer, row, column) for layer in (self._labels, self._map) if layer is not None]
         return " · ".join(filter(None, [f"Row {row}, column {column}", *names]))
 
     def _toggle(self, band: int) -> None:
-        self.bands, self._status = sorted({*self.bands} ^ {band}), ""
+        self.bands = sorted({*self.bands} ^ {band})
 
     def _edit_from(self, selection: Selection) -> None:
         self.selection = selection
@@ -173,21 +181,19 @@ class Explorer(anywidget.AnyWidget):
         self._rows = [{"name": name, "bands": selection.bands} for name, selection in self.selections.items()]
 
     def _select(self, count: int, method: str) -> None:
-        self._status = f"Selecting {count} bands by {method}…"
         selection = select_bands(self._cube, count, method)
+        selection.scene.release_sample()  # or memory would grow with each row
         if not any(self.bands == listed.bands for listed in self.selections.values()):
             add(self.selections, f"edited {len(self.bands)}", self.selection)  # or the edits would be lost
         add(self.selections, f"{method} {count}", selection)
         self._list_selections()
         self._edit_from(selection)
-        self._status = ""
 
     def _cluster(self, k: int) -> None:
-        self._status = f"Clustering on your {len(self.bands)} bands…"
         self.clusters = cluster(self.selection.scene.cube.sel(band=self.bands), k)
         self._map = self.clusters.labels
         self._pixels = [pixel | {"name": self._name_of(pixel["row"], pixel["column"])} for pixel in self._pixels]
-        self._overlay, self._status = content.overlay_of(self._map, Window(*self._picture["window"])), ""
+        self._overlay = content.overlay_of(self._map, Window(*self._picture["window"]))
 
 
 def add(selections: dict[str, Selection], name: str, selection: Selection) -> None:

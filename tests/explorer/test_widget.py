@@ -42,7 +42,7 @@ def test_a_pixel_shows_its_own_spectrum_and_class(cube):
     assert pixel["values"] == [None if band in (3, 5) else value for band, value in enumerate(CUBE[:, 30, 7], 1)]
     assert pixel["name"] == "Row 30, column 7 · Class 3"
     ask(explorer, "show_pixel", 0, 7)
-    assert explorer._status == "Row 0, column 7 has no data."
+    assert explorer._problem == "Row 0, column 7 has no data."
     ask(explorer, "show_pixel", -1, 99)
     assert explorer._pixels == [pixel]
 
@@ -66,10 +66,10 @@ def test_edits_come_back_as_a_selection_and_bad_ones_are_refused(cube):
     assert explorer.selection.wavelengths == wavelengths(24)[[2, 8, 19]].tolist()
     assert float(explorer._accuracy["9,20"]) > 0.9 and explorer._accuracy["3,9,20"] == "n/a"
     ask(explorer, "toggle", 5)
-    assert "band 5 holds no data" in explorer._status
+    assert "band 5 holds no data" in explorer._problem
     explorer.bands = "7"
     ask(explorer, "toggle", 7)
-    assert "at least one band" in explorer._status and explorer.selection.bands == [7]
+    assert "at least one band" in explorer._problem and explorer.selection.bands == [7]
 
 
 def test_selecting_anew_keeps_the_edits_beside_it(cube):
@@ -80,7 +80,7 @@ def test_selecting_anew_keeps_the_edits_beside_it(cube):
     assert {row["name"]: row["bands"] for row in explorer._rows} == expected
     assert explorer.selection.method == "ward"
     ask(explorer, "select", 99, "ward")
-    assert "only 22 are usable" in explorer._status
+    assert "only 22 are usable" in explorer._problem
     ask(explorer, "edit_from", "mine")
     assert explorer.bands == [2, 9]
 
@@ -95,6 +95,8 @@ def test_a_scene_of_few_bands_without_wavelengths_starts_with_them_all():
     explorer = hc.explore(np.moveaxis(CUBE[::6], 0, -1))
     ask(explorer, "cluster", 4)
     assert explorer.bands == [1, 2, 3, 4] and len(explorer.clusters.sizes) == 4
+    again = hc.explore(explorer.selection.scene.cube, overlay=explorer.clusters)
+    np.testing.assert_array_equal(picture(again._overlay), picture(explorer._overlay))
     assert explorer._repr_mimebundle_()[0]["image/png"].startswith(b"\x89PNG")
 
 
@@ -117,3 +119,6 @@ def test_a_large_scene_is_sent_as_an_overview_and_read_only_where_asked(tmp_path
     assert 0 < sum(counts) <= 2 * 12
     ask(explorer, "zoom", 600, 100, 50, 50)
     assert sum(counts) <= 2 * 12 + 3 * 50 * 50
+    counts.clear()
+    ask(explorer, "show_band", 12)
+    assert sum(counts) <= 4 * 50 * 50

@@ -76,7 +76,9 @@ def truth(folder):
 
 
 def test_select_bands_writes_the_bands_that_it_reports(qgis, scene, folder):
-    result = qgis.run("hsiclust:select-bands", INPUT=scene, N=5, REQUIRE_BANDS="2", OUTPUT=folder / "cinq bandes.tif")
+    header = scene.with_suffix(".hdr")
+    assert "OUTPUT" in qgis.refuse("hsiclust:select-bands", INPUT=header)
+    result = qgis.run("hsiclust:select-bands", INPUT=header, N=5, REQUIRE_BANDS="2", OUTPUT=folder / "cinq bandes.tif")
     bands = np.array(result["SELECTED_BANDS"].split(","), int)
     assert len(bands) == 5 and 2 in bands
     with rasterio.open(result["OUTPUT"]) as subset:

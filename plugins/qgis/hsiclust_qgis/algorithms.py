@@ -13,9 +13,7 @@ from .options import Choice, File, FileOutput, Integer, Labels, Layer, OneSwitch
 MODELS = "hsiclust models (*.npz)"
 BAND_LISTS = "Numbers from 1 or wavelengths: 3,10-20 or 665nm or 450-900nm."
 
-SCENE = Raster(
-    "INPUT", "Scene", "A hyperspectral raster. Of an ENVI pair, open the binary.", optional=False, positional=True
-)
+SCENE = Raster("INPUT", "Scene", "A hyperspectral raster, such as GeoTIFF or ENVI.", optional=False, positional=True)
 BANDS = Text("BANDS", "Use only these bands", BAND_LISTS)
 READING = (
     Layer("VALID_MASK", "Mask", "Use only pixels in these polygons, or where this raster is not 0.", advanced=True),
@@ -118,7 +116,7 @@ class Cluster(Command):
 class Scored(Command):
     """A command that gives an accuracy."""
 
-    scores = (("OA", "Overall accuracy"), ("AA", "Average accuracy"), ("KAPPA", "Kappa"))
+    scores: tuple[tuple[str, str], ...] = (("OA", "Overall accuracy"), ("AA", "Average accuracy"), ("KAPPA", "Kappa"))
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         super().initAlgorithm()
@@ -141,10 +139,10 @@ class Classify(Scored):
     title = "Classify"
     help = (
         "Maps a scene into your classes, from as few as two labelled pixels of each.\n"
-        "The training labels are a raster, or polygons or points in any CRS; a scratch layer will do, and the map takes the colours of its categories. "
-        "With reference "
-        "labels, the accuracy is measured on them, less the pixels trained on. Without, it is cross-validated by "
-        "leaving out whole polygons or patches."
+        "The training labels are a raster, or polygons or points in any CRS. A scratch layer will do, and the map "
+        "takes the colours of its categories.\n"
+        "With reference labels, the accuracy is measured on them, less the pixels trained on. Without, it is "
+        "cross-validated by leaving out whole polygons or patches."
     )
     options = (
         SCENE,

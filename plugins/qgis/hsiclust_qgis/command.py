@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -15,7 +16,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from .layers import Styler, list_used_classes
+from .layers import Styler, is_header, list_used_classes
 from .options import Call, FileOutput, RasterOutput, Text
 from .runner import run
 
@@ -48,6 +49,15 @@ class Command(QgsProcessingAlgorithm):
         for option in self.options:
             option.declare(self)
 
+    def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
+        if not any(map(is_header, parameters.values())):
+            return super().checkParameterValues(parameters, context)
+        for parameter in self.parameterDefinitions():
+            given = parameters.get(parameter.name())
+            if not is_header(given) and not parameter.checkValueIsAcceptable(given, context):
+                return False, f"Incorrect parameter value for {parameter.name()}"
+        return True, ""
+
     def prepareAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
@@ -57,7 +67,8 @@ class Command(QgsProcessingAlgorithm):
         self.refusal = ""
         try:
             self.arguments = [argument for option in inputs for argument in option.arguments(call)]
-            self.input_name = call.get("RasterLayer", "INPUT").name()
+            scene = call.get("RasterLayer", "INPUT")
+            self.input_name = Path(parameters["INPUT"]).stem if scene is None else scene.name()
         except QgsProcessingException as error:
             self.refusal = str(error)  # raised from here, it would reach scripts and models without its message
         return True

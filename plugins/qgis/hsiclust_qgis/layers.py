@@ -26,6 +26,11 @@ from qgis.core import (
 RED_GREEN_BLUE = (650, 550, 460)
 
 
+def is_header(given: object) -> bool:
+    """Whether this is the path of an ENVI header, which the command opens though QGIS does not."""
+    return isinstance(given, str) and given.lower().endswith(".hdr") and Path(given).is_file()
+
+
 def raster_path(layer: QgsMapLayer) -> str:
     """The layer's own file. A copy written by QGIS would lose the wavelengths, and resample a rotated scene."""
     if layer.providerType() != "gdal":

@@ -11,6 +11,7 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsMapLayer,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -29,7 +30,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from .layers import export_features, raster_path
+from .layers import export_features, is_header, raster_path
 
 if Qgis.QGIS_VERSION_INT >= 33600:
     ADVANCED = Qgis.ProcessingParameterFlag.Advanced
@@ -146,14 +147,16 @@ class Raster(Text):
         return QgsProcessingParameterRasterLayer(self.name, self.label, optional=self.optional)
 
     def value(self, call: Call) -> str:
-        layer = self.layer(call, "RasterLayer")
-        return "" if layer is None else raster_path(layer)
-
-    def layer(self, call: Call, kind: str) -> Any:
-        layer, given = call.get(kind, self.name), call.parameters.get(self.name)
+        given = call.parameters.get(self.name)
+        if is_header(given):
+            return str(given)
+        layer = call.get("Layer" if isinstance(self, Layer) else "RasterLayer", self.name)
         if layer is None and (given or not self.optional):
             raise QgsProcessingException(f"{self.label}: QGIS cannot open {given} as a layer.")
-        return layer
+        return "" if layer is None else self.path(layer, call)
+
+    def path(self, layer: QgsMapLayer, call: Call) -> str:
+        return raster_path(layer)
 
 
 class Layer(Raster):
@@ -162,12 +165,11 @@ class Layer(Raster):
     def parameter(self) -> QgsProcessingParameterDefinition:
         return QgsProcessingParameterMapLayer(self.name, self.label, optional=self.optional, types=LABEL_LAYERS)
 
-    def value(self, call: Call) -> str:
-        layer = self.layer(call, "Layer")
+    def path(self, layer: QgsMapLayer, call: Call) -> str:
         if isinstance(layer, QgsVectorLayer):
             field, selected = call.get("String", f"{self.name}_FIELD"), call.get("Boolean", f"{self.name}_SELECTED")
             return export_features(layer, field, selected, call.context)
-        return "" if layer is None else raster_path(layer)
+        return raster_path(layer)
 
 
 class Labels(Layer):
@@ -186,7 +188,7 @@ class Labels(Layer):
 
     def arguments(self, call: Call) -> list[str]:
         field = call.get("String", f"{self.name}_FIELD")
-        has_field = field and isinstance(self.layer(call, "Layer"), QgsVectorLayer)
+        has_field = field and isinstance(call.get("Layer", self.name), QgsVectorLayer)
         return super().arguments(call) + ([f"{self.flag}-field={field}"] if has_field else [])
 
 

@@ -81,7 +81,8 @@ def follow(process: subprocess.Popen[str], feedback: QgsProcessingFeedback) -> s
     """Show the command's progress and messages until it closes stderr. Return the lines that were plain text."""
     lines: Queue[str | None] = Queue()
     Thread(target=pump, args=(process.stderr, lines), daemon=True).start()
-    plain, task = [], None
+    plain: list[str] = []
+    task = None
     while not feedback.isCanceled():
         try:
             line = lines.get(timeout=0.1)
