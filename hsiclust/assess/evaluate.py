@@ -21,7 +21,8 @@ from hsiclust.cube.labels.classes import LabelClass, check_joinable, listing, lo
 from hsiclust.cube.labels.layer import Layer
 from hsiclust.cube.labels.opening import VECTOR_SUFFIXES, LabelsLike, place_layer, read_layer
 from hsiclust.cube.labels.pixels import ClassCount, LabelledPixels, classes_of, count_values, strips
-from hsiclust.cube.labels.training import layer_record, training_labels
+from hsiclust.cube.labels.training import digest, layer_record, training_labels
+from hsiclust.cube.outputs import TRAINING_SUFFIX
 from hsiclust.errors import HsiclustError
 from hsiclust.mapping.result import LabelMap
 from hsiclust.version import __version__
@@ -55,7 +56,8 @@ def evaluate(
     known, mapped = (*recode([known], class_map), stored) if match else recode([known, stored], class_map)
     truth, labels = place_layer(known), place_layer(mapped)
 
-    training, as_reference = training_labels(stored.record, stored.grid, stored.name), None
+    training, doubts = _training(stored, truth.values, labels.values)
+    as_reference = None
     if not match:
         _check_classes(mapped, known)
         as_reference = _training_as_reference(stored, mapped, known)
@@ -70,7 +72,7 @@ def evaluate(
         _check_matching_changes_nothing(on_data, mapped.name)
     validation, notes = _scheme(on_data)
     matching = _MATCHINGS[match or False]
-    accuracy = score(tally, preview, truth, labels, known.kept, mapped.kept, matching, validation, notes)
+    accuracy = score(tally, preview, truth, labels, known.kept, mapped.kept, matching, validation, notes + doubts)
     files = (*mapped.files, *known.files)
     accuracy = replace(accuracy, title=f"{mapped.name} against {known.name}", files=files)
     accuracy = replace(accuracy, notes=(*accuracy.notes, *_cautions(accuracy, mapped, known, labels)))
@@ -110,6 +112,19 @@ def _read_map(source: LabelMap | LabelsLike) -> Layer:
     if isinstance(source, LabelMap):
         return replace(read_layer(source.labels, None, None, "the map"), files=tuple(map(Path, source.files)))
     return read_layer(source, None, None, "the map")
+
+
+def _training(stored: Layer, truth: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray | None, list[str]]:
+    """The map's training labels. Without their sidecar, only a reference of exactly those pixels is recognised."""
+    recorded = (stored.record or {}).get("training")
+    if not recorded or "labels" in recorded:
+        return training_labels(stored.record, stored.grid, stored.name), []
+    if recorded["digest"] == digest((truth > 0) & (labels > 0)):
+        return truth, []
+    return None, [
+        f"{stored.name}{TRAINING_SUFFIX} is not beside the map, so any of its {recorded['count']:,} training pixels "
+        "that the reference holds are scored too, and flatter it."
+    ]
 
 
 def _check_classes(mapped: Layer, known: Layer) -> None:

@@ -13,7 +13,7 @@ import xarray as xr
 
 from hsiclust.cube.geotiff import write_geotiff
 from hsiclust.cube.grid import Window, grid_of, tiles
-from hsiclust.cube.outputs import PathLike, staged
+from hsiclust.cube.outputs import TRAINING_SUFFIX, PathLike, staged
 from hsiclust.cube.readers.pairing import TIFF_SUFFIXES
 from hsiclust.errors import HsiclustError
 
@@ -67,6 +67,8 @@ def write_map(labels: xr.DataArray, path: PathLike, overwrite: bool = False, inp
 
         dtype = "uint8" if max(listed, default=0) < 256 else "uint16"
         write_geotiff(temporary, grid_of(labels), _pieces(labels), describe, dtype=dtype, nodata=0, **_LAYOUT)
+        if places := labels.attrs.get("record", {}).get("training", {}).get("labels"):
+            temporary.with_name(temporary.name + TRAINING_SUFFIX).write_text(places)
         _write_legend(temporary.with_name(f"{temporary.name}.aux.xml"), names, colours, counts)
 
 
@@ -83,7 +85,11 @@ def _pieces(layer: xr.DataArray) -> Iterator[tuple[Window, np.ndarray]]:
 
 
 def _record(out: Any, layer: xr.DataArray, **more: Any) -> None:
-    out.update_tags(**{RECORD_TAG: json.dumps(layer.attrs.get("record", {}) | more)})
+    """Where the training labels lie stays out of the raster, which is what people pass on."""
+    record = layer.attrs.get("record", {}) | more
+    if "training" in record:
+        record["training"] = {key: entry for key, entry in record["training"].items() if key != "labels"}
+    out.update_tags(**{RECORD_TAG: json.dumps(record)})
 
 
 def _write_legend(path: Path, names: Mapping[int, str], colours: Mapping[int, Colour], counts: np.ndarray) -> None:

@@ -16,6 +16,7 @@ from hsiclust.cube.readers.pairing import TIFF_SUFFIXES, binaries_of, companions
 from hsiclust.errors import HsiclustError
 
 PathLike = str | os.PathLike[str]
+TRAINING_SUFFIX = ".training"
 RASTER_SUFFIXES = (*TIFF_SUFFIXES, ".hdr")
 
 
@@ -25,11 +26,11 @@ def files_of(path: Path) -> list[Path]:
 
 
 def _sidecars(path: Path) -> list[Path]:
-    """Files that would lend an old raster's names, grid, mask or overviews to a new one."""
+    """Files that would lend an old raster's names, grid, mask, overviews or training pixels to a new one."""
     if path.suffix.lower() not in RASTER_SUFFIXES:
         return []
     raster = files_of(path)[0]
-    return [raster.with_name(raster.name + suffix) for suffix in (".aux.xml", ".ovr", ".msk")]
+    return [raster.with_name(raster.name + suffix) for suffix in (".aux.xml", ".ovr", ".msk", TRAINING_SUFFIX)]
 
 
 def check_output(

@@ -128,6 +128,16 @@ def test_training_pixels_are_never_passed_off_as_new(tmp_path, grid, caplog):
     assert "own training data" in caplog.text
 
 
+def test_a_map_passed_on_alone_does_not_tell_where_the_labels_lie(tmp_path):
+    training = TRUTH * (np.arange(12)[:, None] == 4)
+    write_map(made(FOUND, "classification", GRID, training), tmp_path / "map.tif")
+    places = (tmp_path / "map.tif.training").read_bytes()
+    (tmp_path / "map.tif.training").unlink()
+    assert not any(places in path.read_bytes() for path in tmp_path.iterdir())
+    assert evaluate(tmp_path / "map.tif", training).is_training
+    assert "map.tif.training is not beside the map" in evaluate(tmp_path / "map.tif", TRUTH).notes[0]
+
+
 def test_another_scene_of_the_same_shape_is_not_the_training_data():
     assert evaluate(made(FOUND, "classification", Grid(GRID.shape), (TRUTH == 2) * 5), TRUTH).n == 75
 

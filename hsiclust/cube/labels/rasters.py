@@ -18,6 +18,7 @@ from hsiclust.cube.labels.layer import Layer, Placed
 from hsiclust.cube.labels.legends import envi_legend, gdal_legend
 from hsiclust.cube.labels.warping import Warp
 from hsiclust.cube.maps import RECORD_TAG
+from hsiclust.cube.outputs import TRAINING_SUFFIX
 from hsiclust.cube.readers import open_source
 from hsiclust.cube.readers.gdal import GdalSource, opened
 from hsiclust.errors import HsiclustError
@@ -62,7 +63,9 @@ def from_file(path: Path, variable: str | None) -> Raster:
                 stored[blank] = 0
         return stored
 
-    record = _record(source.tags, path.name)
+    record, places = _record(source.tags, path.name), path.with_name(path.name + TRAINING_SUFFIX)
+    if record and "training" in record and places.is_file():
+        record["training"]["labels"] = places.read_text(errors="replace")
     attrs = {"names": _recorded_names(record) | names, "colours": colours, "files": source.files, "record": record}
     return Raster(path.name, source.grid, read, attrs)
 

@@ -1,6 +1,7 @@
 """A classification's memory of its training pixels, so that they are never scored as if they were new."""
 
 import base64
+import hashlib
 import zlib
 from collections.abc import Mapping
 from typing import Any
@@ -29,6 +30,7 @@ def layer_record(labels: NDArray[np.unsignedinteger], grid: Grid) -> dict[str, A
     """The same, from a whole layer of training labels."""
     return {
         "count": int(np.count_nonzero(labels)),
+        "digest": digest(labels > 0),
         "shape": list(grid.shape),
         "crs": grid.crs and grid.crs.to_wkt(),
         "transform": list(grid.transform[:6]),
@@ -37,9 +39,14 @@ def layer_record(labels: NDArray[np.unsignedinteger], grid: Grid) -> dict[str, A
     }
 
 
+def digest(labelled: NDArray[np.bool_]) -> str:
+    """Recognises a whole set of pixels, and tells nothing of where they lie."""
+    return hashlib.sha256(np.packbits(labelled).data).hexdigest()
+
+
 def training_labels(record: Mapping[str, Any] | None, grid: Grid, name: str) -> NDArray[np.unsignedinteger] | None:
     """The training labels of a map's record on that map's grid, which differs if it was cropped or made by `apply`."""
-    if not record or not (training := record.get("training")):
+    if not record or "labels" not in (training := record.get("training") or {}):
         return None
     try:
         height, width = training["shape"]
