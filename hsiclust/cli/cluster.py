@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from hsiclust.mapping.result import LabelMap
 
 
-def _count(context: click.Context, option: click.Parameter, text: str) -> int | str:
+def _count(context: click.Context, option: click.Parameter, text: Any) -> int | str:
     return "auto" if text.strip().lower() == "auto" else click.IntRange(2, 500).convert(text, option, context)
 
 

@@ -26,7 +26,9 @@ class Projection:
 
     def then(self, matrix: np.ndarray, centre: np.ndarray | float = 0.0) -> Self:
         """The projection that gives `(components - centre) @ matrix`."""
-        return type(self)(np.float32(self.axes @ matrix), np.float32((self.centre + centre) @ matrix), self.even)
+        return type(self)(
+            (self.axes @ matrix).astype(np.float32), ((self.centre + centre) @ matrix).astype(np.float32), self.even
+        )
 
 
 def evened(spectra: np.ndarray) -> np.ndarray:

@@ -29,13 +29,15 @@ class Anchors:
         centres = np.column_stack([np.bincount(owners, column) / sizes for column in rows.T])
         pairs = np.hstack([sample.pairs(distance) for distance in DISTANCES])
         return cls(
-            np.float32(centres), np.float32(sizes), owners[pairs[:, draw(pairs.shape[1], MOST_CONTACTS, random)]]
+            centres.astype(np.float32),
+            sizes.astype(np.float32),
+            owners[pairs[:, draw(pairs.shape[1], MOST_CONTACTS, random)]],
         )
 
 
 def _distinct(rows: np.ndarray) -> np.ndarray:
     """The place of one from each set of rows that differ by no more than rounding."""
-    keys = np.float64(np.round(rows * 1e3)) @ np.random.default_rng(0).integers(1, 2**30, rows.shape[1])
+    keys = np.round(rows * 1e3).astype(np.float64) @ np.random.default_rng(0).integers(1, 2**30, rows.shape[1])
     return np.sort(np.unique(keys, return_index=True)[1])
 
 

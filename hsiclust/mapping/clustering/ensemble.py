@@ -85,7 +85,7 @@ class Member:
         far = squared_distances(model.samples, model.samples) > FAR
         links = (term.dense() + term.dense().T) * np.where(far, FAINT, 1)
         graph = (links * _support(anchors.contacts, owners, links > 0) + LOOP * np.eye(len(links))) * masses
-        return cls(owners, graph / graph.sum(), np.float64(squared_distances(codes, codes)), masses, far)
+        return cls(owners, graph / graph.sum(), squared_distances(codes, codes).astype(np.float64), masses, far)
 
     def embedding(self, count: int, share: float) -> np.ndarray:
         """The anchors in the embedding of the normalised cut, with a wide kernel of this weight beside the graph.
@@ -94,7 +94,7 @@ class Member:
         clusters; where there are gaps, they are left apart.
         """
         kernel = np.exp(-np.minimum(self.distances * (count / WIDTH), 30)) * self.masses * np.where(self.far, share, 1)
-        return np.float32(spectrum(self.graph + share * kernel / kernel.sum(), count).embedding)[self.owners]
+        return spectrum(self.graph + share * kernel / kernel.sum(), count).embedding.astype(np.float32)[self.owners]
 
 
 def costs(members: list[Member], count: int) -> np.ndarray:
@@ -143,4 +143,4 @@ def _dictionary(rows: np.ndarray, weights: np.ndarray, settings: Settings) -> De
 
 def _standardised(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centred = rows - np.average(rows, 0, weights)
-    return np.float32(centred / np.sqrt(np.average(np.square(centred).sum(1), weights=weights)))
+    return (centred / np.sqrt(np.average(np.square(centred).sum(1), weights=weights))).astype(np.float32)

@@ -61,7 +61,9 @@ class Components:
         sample = mosaic(blocks, projection)
         rows, pairs = sample.rows, sample.pairs(1)
         first, second = pairs = pairs[:, draw(pairs.shape[1], PIXELS, random)]
-        steps, leaps = (np.float64(rows[first] - rows[other]) for other in (second, random.permutation(second)))
+        steps, leaps = (
+            (rows[first] - rows[other]).astype(np.float64) for other in (second, random.permutation(second))
+        )
         variances, axes = _spread(steps[:, :GUIDES], 0.99)
         guide = np.eye(rows.shape[1], len(axes)) @ (axes / np.sqrt(variances))
         typical = _typical(steps @ guide)
@@ -70,7 +72,9 @@ class Components:
         enough = rows.shape[1] >= 2 * GUIDES
         texture = _typical(steps[:, :GUIDES]) / _typical(steps[:, -GUIDES:]) if enough else np.inf
         tolerance = min(max(CONTRAST / grain, TOLERANCE / texture), TOLERANCE)
-        return cls(projection, sample, pairs, steps, np.float32(guide / np.sqrt(tolerance * typical)), grain, texture)
+        return cls(
+            projection, sample, pairs, steps, (guide / np.sqrt(tolerance * typical)).astype(np.float32), grain, texture
+        )
 
     def evidence(self, count: int) -> Evidence:
         """What speaks for and against averaging over fields, for this many clusters."""
@@ -83,13 +87,15 @@ class Components:
         if reach:
             image = smooth(image, changes(_times(image, self.guide), valid) ** 2, reach)
         places = np.flatnonzero(valid)
-        rows = np.float64(image.reshape(valid.size, -1)[places[draw(len(places), PIXELS, np.random.default_rng(0))]])
+        rows = image.reshape(valid.size, -1)[places[draw(len(places), PIXELS, np.random.default_rng(0))]].astype(
+            np.float64
+        )
         centre = rows.mean(0)
         fields = min(np.log(2 * reach + 1) / np.log(WIDEST), 1)
-        metric = np.float32(_metric(rows - centre, self.steps, LOCAL_POWER * (1 + fields**2)))
+        metric = _metric(rows - centre, self.steps, LOCAL_POWER * (1 + fields**2)).astype(np.float32)
         matrix = np.hstack([self.guide, metric]) if reach else metric
         features = FieldFeatures(self.projection.then(matrix, centre), matrix.shape[1] - metric.shape[1], reach)
-        return features, Mosaic(_onto_sphere(_times(image, metric) - np.float32(centre @ metric)), valid)
+        return features, Mosaic(_onto_sphere(_times(image, metric) - (centre @ metric).astype(np.float32)), valid)
 
 
 def _noise_weighted(spectra: np.ndarray) -> Projection:
@@ -100,13 +106,13 @@ def _noise_weighted(spectra: np.ndarray) -> Projection:
     floor = np.diag(1e-10 * (mean**2 + covariance.diagonal()) + 1e-30)  # for constant or repeated bands
     # A few faulty pixels would pass for the noise of the bands that they spoil.
     variances, axes = leading_axes(covariance + floor)
-    oddness = np.square(np.float32(centred) @ np.float32(axes / np.sqrt(variances))).sum(1)
+    oddness = np.square(centred.astype(np.float32) @ (axes / np.sqrt(variances)).astype(np.float32)).sum(1)
     odd = centred[oddness > np.quantile(oddness, 0.995, method="higher")]
     covariance -= odd.T @ odd / len(centred)
     noise, deviations = regression_noise(covariance + floor), np.sqrt(np.diag(covariance + floor))
     noise = np.maximum(noise, CLEANEST * np.median(noise / deviations) * deviations)
     axes = leading_axes(covariance / np.outer(noise, noise), COMPONENTS)[1] / noise[:, None]
-    return Projection(np.float32(axes), np.float32(mean @ axes))
+    return Projection(axes.astype(np.float32), (mean @ axes).astype(np.float32))
 
 
 def _metric(rows: np.ndarray, steps: np.ndarray, power: float) -> np.ndarray:

@@ -14,10 +14,10 @@ from hsiclust.errors import HsiclustError
 from hsiclust.mapping.clustering import ensemble
 from hsiclust.mapping.clustering.anchors import Anchors
 from hsiclust.mapping.clustering.count import TRIAL, trials
-from hsiclust.mapping.clustering.features import Components, FieldFeatures
-from hsiclust.mapping.clustering.labeller import Prototypes
-from hsiclust.mapping.clustering.patches import PatchFeatures, patch_features
-from hsiclust.mapping.clustering.sample import gather
+from hsiclust.mapping.clustering.features import Components
+from hsiclust.mapping.clustering.labeller import Features, Prototypes
+from hsiclust.mapping.clustering.patches import patch_features
+from hsiclust.mapping.clustering.sample import Mosaic, gather
 from hsiclust.mapping.clustering.settings import Settings
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.result import LabelMap, first_maps
@@ -77,43 +77,40 @@ def cluster(  # type: ignore[misc]
 
 def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototypes, dict[str, Any]]:
     """The labeller for a sample, and the record of how it was made."""
-    given = None if settings.k == "auto" else settings.k
-    least = given or 2
-    evidence: dict[str, Any] = {}
+    least, evidence = 2 if settings.k == "auto" else settings.k, dict[str, Any]()
     _require(sum(int(block.valid.sum()) for block in blocks), "valid", least, name)
     source = patch_features(blocks, settings.patch) if settings.patch else Components.of(blocks)
 
-    def prepare(count: int) -> tuple[FieldFeatures | PatchFeatures, Anchors, np.random.Generator]:
-        features: FieldFeatures | PatchFeatures
-        if not isinstance(source, Components):
-            features, sample = source
-        elif settings.spatial_scale:
-            features, sample = source.at(settings.spatial_scale // 2)
-        else:
-            signs = source.evidence(count)
-            evidence["spatial_scale"] = {
-                sign: round(value, 4) for sign, value in signs._asdict().items() if value is not None
-            }
-            features, sample = source.at(signs.reach)
+    def prepare(count: int) -> tuple[Features, Anchors, np.random.Generator]:
+        features, sample = _scaled(source, count, settings, evidence) if isinstance(source, Components) else source
         random = np.random.default_rng(settings.seed)
         anchors = Anchors.of(sample, ensemble.anchor_count(count), random)
         _require(len(anchors.sizes), "distinct", least, name)
         return features, anchors, random
 
-    if given:
-        count = given
-    else:
+    if (count := settings.k) == "auto":
         _, anchors, random = prepare(TRIAL)
         evidence["k"] = trials(anchors, settings, random)
-        count = max(evidence["k"], key=lambda trial: trial["score"])["k"]
+        count = int(max(evidence["k"], key=lambda trial: trial["score"])["k"])
     with task("Fitting", 2) as advance:
         features, anchors, random = prepare(count)
         advance(1)
         labeller = Prototypes.distil(features, anchors, ensemble.partition(anchors, count, settings, random), random)
         advance(1)
     used = asdict(settings) | {"k": len(labeller.bounds) - 1, "spatial_scale": 2 * labeller.halo + 1}
-    log.info("%s %d clusters at %s", "Fitted" if given else "Proposed", used["k"], _scale_in_words(used, evidence))
+    log.info("%s %d clusters at %s", "Proposed" if "k" in evidence else "Fitted", used["k"], _in_words(used, evidence))
     return labeller, {"kind": "clustering", "method": used.pop("method"), "settings": used, "evidence": evidence}
+
+
+def _scaled(
+    components: Components, count: int, settings: Settings, evidence: dict[str, Any]
+) -> tuple[Features, Mosaic]:
+    """The features at the user's spatial scale, or else at one that is chosen, with its signs put in `evidence`."""
+    if settings.spatial_scale:
+        return components.at(settings.spatial_scale // 2)
+    signs = components.evidence(count)
+    evidence["spatial_scale"] = {sign: round(value, 4) for sign, value in signs._asdict().items() if value < np.inf}
+    return components.at(signs.reach)
 
 
 def _require(pixels: int, kind: str, count: int, name: str) -> None:
@@ -123,7 +120,7 @@ def _require(pixels: int, kind: str, count: int, name: str) -> None:
         )
 
 
-def _scale_in_words(used: dict[str, Any], evidence: dict[str, Any]) -> str:
+def _in_words(used: dict[str, Any], evidence: dict[str, Any]) -> str:
     width = used["spatial_scale"]
     signs = ", ".join(f"{sign} {value:.3g}" for sign, value in evidence.get("spatial_scale", {}).items())
     scale = f"a spatial scale of {width} pixels" if width > 1 else "a spatial scale of 1 pixel: spectra alone"

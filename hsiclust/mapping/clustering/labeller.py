@@ -13,6 +13,7 @@ from hsiclust.mapping.clustering.patches import PatchFeatures
 from hsiclust.mapping.clustering.sample import draw
 from hsiclust.mapping.model import storable
 
+Features = FieldFeatures | PatchFeatures
 PROTOTYPES = 256
 AT_ONCE = 4096  # pixels, so that their distances to one cluster's prototypes stay in the cache
 
@@ -22,14 +23,12 @@ AT_ONCE = 4096  # pixels, so that their distances to one cluster's prototypes st
 class Prototypes:
     """A `Labeller`. Its margin is `1 - d1 / d2`, from the distances to the nearest cluster and to the next."""
 
-    features: FieldFeatures | PatchFeatures
+    features: Features
     centres: np.ndarray  # (prototype, f), cluster by cluster
     bounds: np.ndarray  # (cluster + 1,): where each cluster's begin
 
     @classmethod
-    def distil(
-        cls, features: FieldFeatures | PatchFeatures, anchors: Anchors, labels: np.ndarray, random: np.random.Generator
-    ) -> Self:
+    def distil(cls, features: Features, anchors: Anchors, labels: np.ndarray, random: np.random.Generator) -> Self:
         """Sum up each cluster's anchors in a few prototypes."""
         groups = []
         for label in np.unique(labels):

@@ -40,12 +40,14 @@ def patch_features(blocks: Sequence[Block], size: int) -> tuple[PatchFeatures, M
     mean = spectra.mean(0)
     variances, axes = principal_axes(spectra - mean, COMPONENTS)
     axes /= np.sqrt(variances.sum()) * size
-    projection = Projection(np.float32(axes), np.float32(mean @ axes), even=False)
+    projection = Projection(axes.astype(np.float32), (mean @ axes).astype(np.float32), even=False)
     image, valid = mosaic(blocks, projection)
     members = _members(valid, size // 2)[valid]
     patches = _patches(image, members[draw(len(members), PIXELS, random)])
     count = min(max(size**2 * len(mean) // 10, 2), MOST_FEATURES)
-    features = PatchFeatures(projection, np.float32(principal_axes(patches - patches.mean(0), count)[1]), size // 2)
+    features = PatchFeatures(
+        projection, principal_axes(patches - patches.mean(0), count)[1].astype(np.float32), size // 2
+    )
     return features, Mosaic(features.combine(image, valid, (slice(None), slice(None))), valid)
 
 
