@@ -25,7 +25,7 @@ LIKENESS_COST = 2.0  # for a set whose correlations differ from the whole spectr
 CROWDING_COST = 0.25  # for bands nearer each other than even spacing would put them
 SHARPNESS = 16.0  # a band that would lower the criterion by 1 / 16 has a merit of 1 / e
 _MOST_DISCOUNT = 30.0  # keeps weights within float32
-_MANY_BANDS = 48  # among fewer, one band may be all there is of the near infrared
+_MANY_BANDS = 48  # among fewer, what a band has on its own is more often signal than noise
 _PASSES = 12
 
 
@@ -58,8 +58,8 @@ class Criterion:
         self.swept = statistics.correlation + floor * np.eye(len(noise))
         typical = np.average(likeness, axis=1, weights=np.exp(-10 * noise))
         excess = np.maximum(np.log(noise / np.median(noise)), 0)
-        self.alone = 2 * LIKENESS_COST * typical - NOISE_COST * noise / floor - OUTLIER_COST * excess
-        self.alone -= _isolation(statistics.correlation)
+        noise_cost = (NOISE_COST * noise / floor + OUTLIER_COST * excess) * min(len(noise) / _MANY_BANDS, 1)
+        self.alone = 2 * LIKENESS_COST * typical - noise_cost - _isolation(statistics.correlation)
         crowding = np.exp(-2 * np.abs(places[:, None] - places) * count / len(noise))
         self.together = 2 * (LIKENESS_COST * likeness / count + CROWDING_COST * crowding)
 
