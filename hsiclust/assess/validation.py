@@ -156,5 +156,6 @@ def _far_from_labels(fitted: Fit) -> list[str]:
         return []
     return [
         f"That holds near the labels. With all within {BUFFER} pixels left out too, which is a harsh test of new "
-        f"ground in a small scene, OA falls to {right.mean():.3f} (95% interval {low:.3f} to {high:.3f}; {len(pixels):,} pixels)."
+        f"ground in a small scene, OA falls to {right.mean():.3f} (95% interval {low:.3f} to {high:.3f}; "
+        f"{len(pixels):,} pixels)."
     ]

@@ -49,7 +49,8 @@ class Form:
         """The widest scale that may be needed: of a given width, the one nearest to it in ratio."""
         if self.width is None:
             return 0 if self.spatial == "none" else WIDEST
-        return min(range(WIDEST + 1), key=lambda scale: abs(np.log((2 * reach(self.joint, scale) + 1) / self.width)))
+        widths = np.array([2 * reach(self.joint, scale) + 1 for scale in range(WIDEST + 1)])
+        return int(np.abs(np.log(widths / self.width)).argmin())
 
     def tuning(self, features: PixelFeatures, atoms: Examples, judges: Examples) -> Tuning:
         scale = None if self.width is None and self.widest else self.widest
