@@ -27,6 +27,7 @@ class Qgis:
         self.environment = os.environ | {
             "PATH": f"{self.program.parent}{os.pathsep}{os.defpath}",
             "QGIS_CUSTOM_CONFIG_PATH": str(folder),
+            "XDG_CONFIG_HOME": str(folder),
             "QT_QPA_PLATFORM": "offscreen",
             "LC_ALL": "C.UTF-8",
         }
