@@ -1,5 +1,7 @@
 """Sparse subspace clustering, alone or learned together with a dictionary."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.metrics import pairwise_distances_argmin
@@ -9,6 +11,8 @@ from hsiclust.core.cut import diffusion_cut, spectrum
 from hsiclust.core.dictionary import DeepDictionary
 from hsiclust.core.estimators.base import Estimator
 from hsiclust.core.expression import SelfExpression, local_expression, subspace_expression
+
+_FAINT = 0.003  # a weight that each sample shares out among all its candidates
 
 
 def _affinity(coefficients: csr_array) -> csr_array:
@@ -53,7 +57,10 @@ class SubspaceClusterer(Estimator):
 
     def _cut(self, term: SelfExpression, random: np.random.Generator) -> np.ndarray:
         self.coef_, self.convex_ = term.sparse(), term.convex
-        return np.unique(diffusion_cut(_affinity(self.coef_), self.n_clusters, random), return_inverse=True)[1]
+        # Near copies express only each other, and without faint links to the rest would be cut off as clusters.
+        faint = replace(term, coefficients=np.full(term.index.shape, _FAINT / term.index.shape[1])).sparse()
+        graph = _affinity(self.coef_) + faint + faint.T
+        return np.unique(diffusion_cut(graph, self.n_clusters, random), return_inverse=True)[1]
 
     def _repeat(self, copies: np.ndarray) -> None:
         rows = self.coef_[copies]

@@ -34,6 +34,12 @@ def test_lines_through_the_origin_take_the_signed_form():
     assert adjusted_rand_score(truth, model.labels_) == 1 and not model.convex_ and model.coef_.min() < 0
 
 
+def test_near_copies_are_not_cut_off_as_clusters():
+    samples, truth = make_blobs(200, 20, centers=4, cluster_std=5, random_state=0)
+    twins = samples.repeat(2, 0) + 0.01 * np.random.default_rng(0).normal(size=(400, 20))
+    assert adjusted_rand_score(truth.repeat(2), SSC(4, random_state=0).fit_predict(twins)) > 0.9
+
+
 def test_rings_are_recovered():
     samples, truth = make_circles(400, noise=0.04, factor=0.5, random_state=0)
     assert adjusted_rand_score(truth, SSC(2, random_state=0).fit_predict(samples)) == 1
