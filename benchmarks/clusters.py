@@ -115,7 +115,7 @@ def variants(scenes, seeds):
 
 
 def ablation(scenes, seeds):
-    every, rows = list(cases(scenes, TUNING | HELD_OUT)), []
+    every, rows = list(cases(scenes, HELD_OUT | {"whole": TUNING["whole"]})), []
     peer = np.array([case.peer(seeds)[:, 0].mean() for case in every])
     for name, setting in ABLATIONS.items():
         ours = np.array([case.ours(seeds, setting)[:, 0].mean() for case in every])

@@ -1,7 +1,7 @@
 """Variants of a labelled scene. Each takes and gives a (band, y, x) cube with NaN for no data, and its labels."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 
 def crop(top, bottom, left, right):
@@ -32,6 +32,12 @@ def noisy(share):
     return change
 
 
+def shaded(cube, labels):
+    """Brightness that varies by 10%, as on hills."""
+    relief = gaussian_filter(np.random.default_rng(0).normal(size=labels.shape), 6)
+    return cube * (1 + 0.1 * relief / relief.std()), labels
+
+
 def bands(choose):
     return lambda cube, labels: (cube[choose(len(cube))], labels)
 
@@ -59,12 +65,20 @@ TUNING = {
     "first quarter of the bands": bands(lambda count: slice(count // 4)),
     "without the largest class": without(0),
     "smoothed spectra": lambda cube, labels: (gaussian_filter1d(cube, 1.5, axis=0), labels),
-}
-HELD_OUT = {
     "flipped, left two thirds": flipped(crop(0, 2 / 3, 0, 1)),
     "bottom two thirds": crop(1 / 3, 1, 0, 1),
     "flipped, 20 random bands": flipped(bands(lambda count: np.sort(np.random.default_rng(1).permutation(count)[:20]))),
     "pixels 3 x 3": coarser(3),
     "8% noise": noisy(0.08),
     "without the second class": without(1),
+}
+HELD_OUT = {
+    "centre": crop(0.15, 0.85, 0.15, 0.85),
+    "flipped, bottom right": flipped(crop(0.3, 1, 0, 0.7)),
+    "20 other random bands": bands(lambda count: np.sort(np.random.default_rng(2).permutation(count)[:20])),
+    "8 even bands": bands(lambda count: ((np.arange(8) + 0.5) * count / 8).astype(int)),
+    "second half of the bands": bands(lambda count: slice(count // 2, None)),
+    "pixels 2 x 2, 5% noise": lambda cube, labels: noisy(0.05)(*coarser(2)(cube, labels)),
+    "shaded": shaded,
+    "without the third class": without(2),
 }

@@ -27,7 +27,8 @@ class Evidence(NamedTuple):
     def reach(self) -> int:
         """How many pixels to each side to average over. The weakest sign decides."""
         need = self.speckle / SPECKLE
-        fields = WIDEST ** _support(need, GRAIN / self.grain, self.outlines / OUTLINES)
+        pattern = self.grain * max(1 - 1 / self.texture, 0.1)  # the grain that noise does not explain
+        fields = WIDEST ** _support(need, GRAIN / pattern, self.outlines / OUTLINES)
         return round((max(fields, DENOISING ** _support(need, TEXTURE / self.texture)) - 1) / 2)
 
 
