@@ -122,6 +122,8 @@ def _require(pixels: int, kind: str, count: int, name: str) -> None:
 
 def _in_words(used: dict[str, Any], evidence: dict[str, Any]) -> str:
     width = used["spatial_scale"]
-    signs = ", ".join(f"{sign} {value:.3g}" for sign, value in evidence.get("spatial_scale", {}).items())
+    signs = ", ".join(
+        f"{sign} {round(value, 3 if value < 10 else 0):g}" for sign, value in evidence.get("spatial_scale", {}).items()
+    )
     scale = f"a spatial scale of {width} pixels" if width > 1 else "a spatial scale of 1 pixel: spectra alone"
     return f"{scale} (chosen from {signs})" if signs else scale
