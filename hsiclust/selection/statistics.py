@@ -113,5 +113,5 @@ def _unexplained_from_afar(covariance: np.ndarray) -> np.ndarray:
     near, far = max(round(size / 40), 2), max(round(size / 28), 3)
     padded = np.eye(size + 2 * far)
     padded[far:-far, far:-far] = covariance
-    groups = far + np.arange(size)[:, None] + [0, -far, -near, near, far]
+    groups = far + np.arange(size)[:, None] + np.array([0, -far, -near, near, far])
     return 1 / np.linalg.inv(padded[groups[:, :, None], groups[:, None, :]])[:, 0, 0]
