@@ -13,7 +13,8 @@ from hsiclust.progress import task
 
 MOST = 20
 TRIAL = 10  # the count that the trials' spatial scale is chosen for
-LEAP, COMPACT = 20, 0.1  # trials end where the next cut costs so much more, and so little variance is left
+SPENT = 0.02  # trials end where this share of the variance is left within clusters
+LEAP, COMPACT = 20, 0.1  # or where the next cut costs so much more, and this share is left
 DISCOUNT = 0.75  # coarse partitions agree too easily, so agreement is multiplied by (1 - 1/k) to this power
 
 
@@ -31,7 +32,8 @@ def trials(anchors: Anchors, settings: Settings, random: np.random.Generator) ->
             score = agreement * (1 - 1 / count) ** DISCOUNT
             found.append({"k": count, "agreement": round(agreement, 4), "score": round(score, 4)})
             advance(1)
-            if costs[count] > LEAP * costs[count - 1] and _unexplained(anchors, partitions[0], count) < COMPACT:
+            gap = costs[count] > LEAP * costs[count - 1]
+            if _unexplained(anchors, partitions[0], count) < (COMPACT if gap else SPENT):
                 break
     return found
 

@@ -154,9 +154,9 @@ def test_scenes_that_do_not_belong_together_are_refused():
         hc.cluster([first, cube_of(values, wavelengths=centres + 40)], 4)
 
 
-@pytest.mark.parametrize("materials", [2, 3, 6])
-def test_auto_finds_the_count_of_distinct_materials(materials):
-    cube = cube_of(fields(60, 72, 40, materials, noise=100, size=(10, 12))[0])
+@pytest.mark.parametrize(("materials", "noise"), [(2, 100), (2, 400), (3, 100), (3, 400), (3, 1500), (6, 100)])
+def test_auto_finds_the_count_of_distinct_materials(materials, noise):
+    cube = cube_of(fields(60, 72, 40, materials, noise=noise, size=(10, 12))[0])
     result = hc.cluster(cube, "auto")
     assert max(result.model.record["evidence"]["k"], key=lambda trial: trial["score"])["k"] == materials
     np.testing.assert_array_equal(result.labels, hc.cluster(cube, materials).labels)

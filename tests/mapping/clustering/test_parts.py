@@ -57,7 +57,8 @@ def test_outlines_tell_fields_from_specks():
         ({"speckle": 0.05}, 0),
         ({"grain": 0.2}, 0),
         ({"outlines": -0.01}, 0),
-        ({"grain": 0.2, "texture": 1.1}, 3),
+        ({"grain": 0.2, "texture": 1.1}, 31),
+        ({"outlines": 0, "texture": 1.1}, 3),
         ({"speckle": 0.05, "texture": 1.1}, 0),
     ],
 )
