@@ -14,8 +14,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 import hsiclust as hc
+from hsiclust.choices import SELECTION_METHODS, dctl_ssc, dtlk, uniform
 from hsiclust.cube.scene import Scene
-from hsiclust.selection.methods import METHODS, dctl_ssc, dtlk, uniform
 from hsiclust.selection.request import Request
 from hsiclust.selection.select import select_from
 from hsiclust.selection.start import Start, informative_start
@@ -57,7 +57,7 @@ class Judge:
 
 
 def comparison(judges):
-    rows = [[method, *(np.mean(judge.scores(method)) for judge in judges)] for method in METHODS]
+    rows = [[method, *(np.mean(judge.scores(method)) for judge in judges)] for method in SELECTION_METHODS]
     published = [np.mean([j.score(BS_NET[:n]) for n in COUNTS]) if j.name == "indian_pines" else "" for j in judges]
     rows.append(["BS-Net-Conv's published list", *published])
     rows.append(["all usable bands", *(judge.score(judge.scene.bands.numbers) for judge in judges)])
@@ -164,10 +164,11 @@ def times(scenes):
     rows = []
     for scene in scenes:
         runs = (
-            [timed(HSICLUST, "select-bands", scene.path, "-n", 20, "--method", m) for _ in range(2)] for m in METHODS
+            [timed(HSICLUST, "select-bands", scene.path, "-n", 20, "--method", m) for _ in range(2)]
+            for m in SELECTION_METHODS
         )
         rows.append([scene.name, *(f"{min(run)[0]:.1f} s" for run in runs)])
-    print_table(["scene", *METHODS], rows)
+    print_table(["scene", *SELECTION_METHODS], rows)
 
 
 def main():

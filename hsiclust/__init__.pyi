@@ -13,5 +13,7 @@ from .explorer import explore as explore
 from .mapping.clustering import cluster as cluster
 from .mapping.saved import load_model as load_model
 from .progress import show_progress as show_progress
+from .selection.pipeline import BandSelector as BandSelector
+from .selection.result import Selection as Selection
 from .selection.select import select_bands as select_bands
 from .version import __version__ as __version__

@@ -4,6 +4,8 @@ import math
 from importlib.util import find_spec
 from numbers import Integral
 
+from hsiclust.choices import LARGEST_SEED
+
 
 class HsiclustError(Exception):
     """Bad input. The message names the file, the cause and the fix."""
@@ -22,3 +24,12 @@ def check_whole(name: str, value: object, least: int, most: int | None = None) -
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= (most or math.inf):
         limits = f"from {least} to {most:,}" if most else f"of {least} or more"
         raise HsiclustError(f"{name} is {value!r}. Give a whole number {limits}.")
+
+
+def check_seed(seed: object) -> None:
+    check_whole("The seed", seed, 0, LARGEST_SEED)
+
+
+def check_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise HsiclustError(f"There is no {what} {value!r}. Choose from {', '.join(choices)}.")

@@ -1,8 +1,7 @@
 """The accuracy of a map."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,6 +11,8 @@ from numpy.typing import NDArray
 
 from hsiclust.assess.pictures import Pictures
 from hsiclust.cube.labels.classes import listing
+from hsiclust.cube.maps import write_map
+from hsiclust.cube.outputs import PathLike, write_text
 from hsiclust.errors import HsiclustError
 
 if TYPE_CHECKING:
@@ -129,19 +130,14 @@ class Accuracy:
 
         return plot_accuracy(*self.pictures.panels(), title=self.headline, subtitle=self.basis)
 
-    def write_report(
-        self, path: str | PathLike[str], overwrite: bool = False, inputs: Iterable[str | PathLike[str]] = ()
-    ) -> None:
+    def write_report(self, path: PathLike, overwrite: bool = False) -> None:
         """Write one HTML page that needs no other file: the figure, the scores and the tables."""
         from hsiclust.assess.report import report_page
-        from hsiclust.cube.outputs import write_text
 
-        write_text(path, report_page(self), overwrite=overwrite, inputs=(*self.files, *map(Path, inputs)))
+        write_text(path, report_page(self), overwrite=overwrite, inputs=self.files)
 
-    def write_map(self, path: str | PathLike[str], overwrite: bool = False) -> None:
+    def write_map(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the map of classes that matching by majority made."""
-        from hsiclust.cube.maps import write_map
-
         if self.classified is None:
             raise HsiclustError('Only evaluate(..., match="majority") makes a map of classes.')
         write_map(self.classified, path, overwrite=overwrite, inputs=self.files)

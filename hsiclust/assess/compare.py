@@ -9,16 +9,16 @@ import numpy as np
 import xarray as xr
 
 from hsiclust.assess.compare_trials import Trials
+from hsiclust.choices import SELECTION_METHODS
 from hsiclust.cube.band_lists import BandList, file_named
 from hsiclust.cube.bands import Bands
 from hsiclust.cube.labels.class_map import ClassMapLike
 from hsiclust.cube.labels.opening import LabelsLike, open_labels
 from hsiclust.cube.outputs import PathLike, write_csv
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError, check_whole, require
+from hsiclust.errors import HsiclustError, check_choice, check_whole, require
 from hsiclust.progress import task
 from hsiclust.selection.listed import scene_with
-from hsiclust.selection.methods import METHODS
 from hsiclust.selection.select import select_from
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 ALL_BANDS = "all bands"
 USUAL_COUNTS = (10, 20, 30)
-USUAL_METHODS = tuple(method for method in METHODS if method != "dctl-ssc")
+USUAL_METHODS = tuple(method for method in SELECTION_METHODS if method != "dctl-ssc")
 SCORES = ("oa", "aa", "kappa")
 
 
@@ -113,13 +113,13 @@ class Comparison:
 def compare_bands(
     cube: xr.DataArray,
     reference: LabelsLike,
-    counts: int | Iterable[int] | None = None,
+    n: int | Iterable[int] | None = None,
     methods: str | Iterable[str] = USUAL_METHODS,
     selections: Mapping[str, BandList] | None = None,
     *,
     draws: int = 100,
     per_class: int = 15,
-    field: str | None = None,
+    reference_field: str | None = None,
     class_map: ClassMapLike | None = None,
     device: str | None = None,
     seed: int = 0,
@@ -128,8 +128,8 @@ def compare_bands(
 
     Args:
         cube: as from `open_scene`.
-        reference: labels, as for `open_labels` with `field` and `class_map`.
-        counts: how many bands each method selects. By default 10, 20 and 30, as far as the scene has more.
+        reference: labels, as for `open_labels`, with `reference_field` as its `field`, and `class_map`.
+        n: how many bands each method selects. By default 10, 20 and 30, as far as the scene has more.
         methods: those of `select_bands`, which `device` is passed to. By default all that need no torch.
         selections: your own lists of bands by name, each in any form that `--bands` takes.
         draws: how many times training pixels are drawn.
@@ -140,13 +140,13 @@ def compare_bands(
     _check_names(methods, selections or {})
     scene = Scene(cube)
     usable = scene.bands.numbers.tolist()
-    sizes = _counts(counts, scene)
+    sizes = _counts(n, scene)
     own = {name: _own_bands(scene, name, listed) for name, listed in (selections or {}).items()}
     widened = scene
     if extra := set().union(*own.values()) - set(usable):  # left out by the screening, but named by number
         offered = Bands.of(scene.cube)
         widened = Scene(cube, offered.take(np.isin(offered.numbers, [*usable, *extra])))
-    layer = open_labels(reference, scene.grid, field, class_map)
+    layer = open_labels(reference, scene.grid, reference_field, class_map)
     trials, entries = Trials(widened, layer, draws, per_class, seed), []
     with task("Comparing", len(methods) * len(sizes) + len(own) + 1) as advance:
 
@@ -165,8 +165,8 @@ def compare_bands(
 
 
 def _check_names(methods: list[str], selections: Mapping[str, BandList]) -> None:
-    if unknown := [method for method in methods if method not in METHODS]:
-        raise HsiclustError(f"There is no band selection method {unknown[0]!r}. Choose from {', '.join(METHODS)}.")
+    for method in methods:
+        check_choice("band selection method", method, SELECTION_METHODS)
     if "dctl-ssc" in methods:
         require("torch", "torch", "DCTL-SSC")
     if not isinstance(selections, Mapping):

@@ -7,15 +7,16 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from hsiclust.choices import MOST_DRAWS
 from hsiclust.core import metrics
 from hsiclust.cube.parallel import one_blas_thread, run_all
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError, check_whole
+from hsiclust.errors import HsiclustError, check_seed, check_whole
 from hsiclust.mapping.classification.examples import Examples, labelled_data, pick, ranks, read_windows
 from hsiclust.mapping.classification.features import PixelFeatures
 from hsiclust.mapping.classification.fitting import Form
 
-MOST_DRAWS, MOST_ATOMS = 1000, 2000
+MOST_ATOMS = 2000
 POOL, TESTED = 12_000, 2000  # labelled pixels held in memory and tested in a draw, shared by the classes' sizes
 TESTED_A_CLASS = 20  # on top of its share
 TUNING_DRAWS = 5
@@ -30,7 +31,7 @@ class Trials:
 
     def __init__(self, scene: Scene, layer: xr.DataArray, draws: int = 100, per_class: int = 15, seed: int = 0) -> None:
         check_whole("The number of draws", draws, 1, MOST_DRAWS)
-        check_whole("The seed", seed, 0)
+        check_seed(seed)
         pixels, random = labelled_data(scene, layer), np.random.default_rng(seed)
         pixels = pixels.take(np.bincount(pixels.values)[pixels.values] > 1)
         _, classes, sizes = np.unique(pixels.values, return_inverse=True, return_counts=True)

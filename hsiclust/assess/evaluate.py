@@ -35,14 +35,16 @@ def evaluate(
     map: LabelMap | LabelsLike,
     reference: LabelsLike,
     match: bool | Literal["majority"] | None = None,
-    field: str | None = None,
+    *,
+    reference_field: str | None = None,
     class_map: ClassMapLike | None = None,
 ) -> Accuracy:
     """Score a map (a result, a file or an array) against a reference (a raster or vector file, or an array).
 
     `match=True` pairs clusters with classes one to one, `"majority"` gives each cluster its commonest class, and
-    `False` compares classes as they are. A map made by hsiclust knows whether it is a clustering. `field` and
-    `class_map` are those of `open_labels`. Pixels that the map was trained on are left out, unless there are no others.
+    `False` compares classes as they are. A map made by hsiclust knows whether it is a clustering. `reference_field`
+    and `class_map` are as `field` and `class_map` of `open_labels`. Pixels that the map was trained on are left out,
+    unless there are no others.
 
     >>> evaluate([[2, 2, 1, 1]], [[1, 1, 1, 2]], match=True).oa
     0.75
@@ -52,7 +54,7 @@ def evaluate(
     stored = _read_map(map)
     if match is None:
         match = {"clustering": True, "classification": False}.get((stored.record or {}).get("kind", ""))
-    known = read_layer(reference, stored.grid, field, "the reference")
+    known = read_layer(reference, stored.grid, reference_field, "the reference")
     known, mapped = (*recode([known], class_map), stored) if match else recode([known, stored], class_map)
     truth, labels = place_layer(known), place_layer(mapped)
 

@@ -8,8 +8,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from hsiclust.assess.tally import Preview
-from hsiclust.cube.labels.classes import LARGEST_VALUE, Colour, LabelClass
-from hsiclust.cube.maps import default_colours
+from hsiclust.cube.labels.classes import Colour, LabelClass
+from hsiclust.cube.maps import MAX_LABEL, default_colours
 
 Image = NDArray[np.int32]
 _UNMATCHED = ("Unmatched cluster", (190, 190, 190))
@@ -48,6 +48,6 @@ def colours_of(classes: Sequence[LabelClass]) -> list[Colour]:
 
 def places(rows: dict[int, int]) -> NDArray[np.int32]:
     """A table from label values to rows, with -1 for 0 and any other."""
-    table = np.full(LARGEST_VALUE + 1, -1, np.int32)
+    table = np.full(MAX_LABEL + 1, -1, np.int32)
     table[list(rows)] = list(rows.values())
     return table

@@ -20,9 +20,9 @@ from hsiclust.cube.labels.training import training_record
 from hsiclust.cube.maps import default_colours
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError, check_whole
+from hsiclust.errors import HsiclustError, check_seed
 from hsiclust.mapping.classification.examples import labelled_data
-from hsiclust.mapping.classification.fitting import BUFFER, Fit, Form, Spatial, fit
+from hsiclust.mapping.classification.fitting import BUFFER, Fit, Form, fit
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.result import LabelMap
 
@@ -51,10 +51,10 @@ class Classification(LabelMap):
 
 def classify(
     cube: xr.DataArray,
-    labels: LabelsLike,
+    train: LabelsLike,
     reference: LabelsLike | None = None,
     *,
-    spatial: Spatial = "composite",
+    spatial: str = "composite",
     spatial_scale: int | None = None,
     gamma: float | None = None,
     train_field: str | None = None,
@@ -66,7 +66,7 @@ def classify(
 
     Args:
         cube: as from `open_scene`.
-        labels: a raster or vector file or an array, with 2 or more pixels of each class.
+        train: a raster or vector file or an array, with 2 or more pixels of each class.
         reference: labels to score the map on, less any pixel that it was trained on. Without them, the accuracy is by
             cross-validation that leaves out whole polygons or patches.
         spatial: "composite" compares spectra and neighbourhood means in one kernel, "joint" gives the pixels of a
@@ -78,9 +78,9 @@ def classify(
         seed: of the draws from very many pixels or labels.
     """
     form = Form(spatial, spatial_scale, gamma)
-    check_whole("The seed", seed, 0)
+    check_seed(seed)
     scene = Scene(cube)
-    layer, checking = open_label_pair(labels, reference, scene.grid, train_field, reference_field, class_map)
+    layer, checking = open_label_pair(train, reference, scene.grid, train_field, reference_field, class_map)
     pixels = labelled_data(scene, layer)
     counts = class_counts(layer, pixels.values)
     _check_counts(counts, layer.attrs["source"], scene.name)

@@ -11,14 +11,7 @@ from hsiclust.cli.output import print_json, print_table
 @click.command()
 @click.argument("model", type=options.INPUT)
 @click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=options.INPUT)
-@click.option(
-    "-o",
-    "--output",
-    type=options.FILE_OR_FOLDER,
-    required=True,
-    metavar="FILE|FOLDER",
-    help="The map (.tif), or a folder for a SCENE_map.tif of each scene.",
-)
+@options.maps
 @options.scene_options
 @options.overwrite
 @options.scheduler

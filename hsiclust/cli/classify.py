@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from hsiclust.choices import SPATIAL_FORMS
 from hsiclust.cli import options
 from hsiclust.cli.evaluate import print_accuracy, print_counts
 from hsiclust.cli.output import print_json
@@ -22,19 +23,12 @@ log = logging.getLogger(__name__)
 @click.option("--reference", type=options.INPUT, metavar="LABELS", help="Score on these, less any training pixel.")
 @options.reference_field
 @options.class_map
-@click.option(
+@options.choice(
     "--spatial",
-    type=click.Choice(["composite", "joint", "none"], case_sensitive=False),
-    default="composite",
-    show_default=True,
-    help="Add neighbourhood means to the kernel, give a window's pixels one support, or use spectra only.",
+    SPATIAL_FORMS,
+    "Add neighbourhood means to the kernel, give a window's pixels one support, or use spectra only.",
 )
-@click.option(
-    "--spatial-scale",
-    type=click.IntRange(1, 129),
-    metavar="PIXELS",
-    help="The neighbourhood's rough width: 1 for spectra alone.  [default: from the labels]",
-)
+@options.spatial_scale
 @click.option(
     "--gamma",
     type=click.FloatRange(0.01, 100),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hsiclust.choices import CLUSTERING_METHODS, MOST_CLUSTERS, MOST_LAYERS, PATCH_SIZES
 from hsiclust.cli import options
 from hsiclust.cli.output import print_json, print_table
 
@@ -13,29 +14,21 @@ if TYPE_CHECKING:
 
 
 def _count(context: click.Context, option: click.Parameter, text: Any) -> int | str:
-    return "auto" if text.strip().lower() == "auto" else click.IntRange(2, 500).convert(text, option, context)
+    return "auto" if text.strip().lower() == "auto" else click.IntRange(2, MOST_CLUSTERS).convert(text, option, context)
 
 
 @click.command()
 @click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=options.INPUT)
-@click.option("-k", required=True, callback=_count, metavar="N|auto", help="The number of clusters, up to 500.")
 @click.option(
-    "-o",
-    "--output",
-    type=options.FILE_OR_FOLDER,
-    required=True,
-    metavar="FILE|FOLDER",
-    help="The map (.tif), or a folder for a SCENE_map.tif of each scene.",
+    "-k", required=True, callback=_count, metavar="N|auto", help=f"The number of clusters, up to {MOST_CLUSTERS}."
 )
-@click.option("--method", type=click.Choice(["ddl-ssc", "ddl-kmeans", "kmeans"]), default="ddl-ssc", show_default=True)
+@options.maps
+@options.choice("--method", CLUSTERING_METHODS, "How to cluster the features.")
+@options.spatial_scale
+@click.option("--patch", type=click.Choice(PATCH_SIZES), help="Use the thesis's patch features instead.")
 @click.option(
-    "--spatial-scale",
-    type=click.IntRange(1, 129),
-    metavar="PIXELS",
-    help="Average over this width, up to edges: 1 for spectra alone.  [default: from the scene]",
+    "--layers", type=click.IntRange(1, MOST_LAYERS), default=3, show_default=True, metavar="N", help="Dictionaries."
 )
-@click.option("--patch", type=click.Choice([3, 5, 7]), help="Use the thesis's patch features instead.")
-@click.option("--layers", type=click.IntRange(1, 4), default=3, show_default=True, metavar="N", help="Dictionaries.")
 @click.option("--joint/--piecemeal", default=True, help="Train dictionaries with the clustering term, or before it.")
 @options.plot
 @click.option(

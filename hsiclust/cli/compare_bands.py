@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from hsiclust.choices import MOST_DRAWS, SELECTION_METHODS
 from hsiclust.cli import options
 from hsiclust.cli.output import print_json, print_table
-from hsiclust.selection.methods import METHODS
 
 
 class _Several(click.ParamType):
@@ -40,14 +40,12 @@ def _named(context: click.Context, option: click.Parameter, given: tuple[str, ..
 @click.option("--reference", type=options.INPUT, required=True, metavar="LABELS", help="A raster, polygons or points.")
 @options.reference_field
 @options.class_map
-@click.option(
-    "-n", "counts", type=_Several(click.IntRange(1)), metavar="N,N...", help="Band counts.  [default: 10,20,30]"
-)
+@click.option("-n", type=_Several(click.IntRange(1)), metavar="N,N...", help="Band counts.  [default: 10,20,30]")
 @click.option(
     "--methods",
-    type=_Several(click.Choice([*METHODS, "none"], case_sensitive=False)),
+    type=_Several(click.Choice([*SELECTION_METHODS, "none"], case_sensitive=False)),
     metavar="LIST",
-    help=f"Of {', '.join(METHODS)}; or none.  [default: all but dctl-ssc]",
+    help=f"Of {', '.join(SELECTION_METHODS)}; or none.  [default: all but dctl-ssc]",
 )
 @click.option(
     "--selection",
@@ -58,12 +56,16 @@ def _named(context: click.Context, option: click.Parameter, given: tuple[str, ..
     help="Your own bands, in the forms of --bands. May be repeated.",
 )
 @click.option(
-    "--draws", type=click.IntRange(1, 1000), default=100, metavar="N", help="Draws of training pixels.  [default: 100]"
+    "--draws",
+    type=click.IntRange(1, MOST_DRAWS),
+    default=100,
+    metavar="N",
+    help="Draws of training pixels.  [default: 100]",
 )
 @click.option(
     "--per-class", type=click.IntRange(2), default=15, metavar="N", help="Training pixels a class.  [default: 15]"
 )
-@click.option("--device", metavar="NAME", help="Where dctl-ssc learns: cpu, cuda...  [default: cuda if there is one]")
+@options.device
 @click.option("-o", "--output", type=options.OutputPath(".csv"), metavar="FILE", help="Write the table as .csv.")
 @options.plot
 @options.scene_options
@@ -73,7 +75,6 @@ def _named(context: click.Context, option: click.Parameter, given: tuple[str, ..
 def compare_bands(
     scene: Path,
     reference: Path,
-    reference_field: str | None,
     methods: list[str] | None,
     output: Path | None,
     plot: Path | None,
@@ -89,7 +90,7 @@ def compare_bands(
     from hsiclust.assess import compare
 
     chosen = compare.USUAL_METHODS if methods is None else [method for method in methods if method != "none"]
-    comparison = compare.compare_bands(opener(scene), reference, methods=chosen, field=reference_field, **settings)
+    comparison = compare.compare_bands(opener(scene), reference, methods=chosen, **settings)
     if output:
         comparison.write(output, overwrite)
     if plot:

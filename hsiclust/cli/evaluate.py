@@ -55,7 +55,7 @@ def evaluate(
     from hsiclust.assess.evaluate import evaluate as score
 
     matching: bool | Literal["majority"] | None = "majority" if majority else match
-    accuracy = score(map_path, reference, matching, reference_field, class_map)
+    accuracy = score(map_path, reference, matching, reference_field=reference_field, class_map=class_map)
     if output:
         accuracy.write_map(output, overwrite)
     if plot:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from hsiclust.choices import LARGEST_SEED, WIDEST_SCALE
 from hsiclust.cli.output import start_messages
 from hsiclust.errors import HsiclustError
 
@@ -36,7 +37,6 @@ class OutputPath(click.Path):
 INPUT = InputPath()
 OUTPUT, GEOTIFF, RASTER = OutputPath(), OutputPath(".tif", ".tiff"), OutputPath(".tif", ".tiff", ".hdr")
 FIGURE, HTML = OutputPath(".png", ".pdf", ".svg", ".jpg"), OutputPath(".html", ".htm")
-FILE_OR_FOLDER = click.Path(path_type=Path, readable=False)  # the command passes its files to `check_outputs`
 
 
 def _stack(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -45,10 +45,27 @@ def _stack(*decorators: Callable[[Command], Command]) -> Callable[[Command], Com
 
 seed = click.option(
     "--seed",
-    type=click.IntRange(0, 2**32 - 1),
+    type=click.IntRange(0, LARGEST_SEED),
     default=0,
     metavar="N",
     help="Seed of the random choices.  [default: 0]",
+)
+maps = click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path, readable=False),  # the command passes its files to `check_outputs`
+    required=True,
+    metavar="FILE|FOLDER",
+    help="The map (.tif), or a folder for a SCENE_map.tif of each scene.",
+)
+spatial_scale = click.option(
+    "--spatial-scale",
+    type=click.IntRange(1, WIDEST_SCALE),
+    metavar="PIXELS",
+    help="The neighbourhood's width: 1 for spectra alone.  [default: chosen from the data]",
+)
+device = click.option(
+    "--device", metavar="NAME", help="Where dctl-ssc learns: cpu, cuda...  [default: cuda if there is one]"
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace outputs that exist. Inputs are never replaced.")
 plot = click.option("--plot", type=FIGURE, metavar="FILE", help="Draw the result as .png, .pdf, .svg or .jpg.")
@@ -61,6 +78,12 @@ class_map = click.option(
 )
 train_field = click.option("--train-field", metavar="NAME", help="The class column of a vector --train.")
 reference_field = click.option("--reference-field", metavar="NAME", help="The class column of a vector --reference.")
+
+
+def choice(name: str, choices: Sequence[str], help: str) -> Callable[[Command], Command]:
+    """An option that takes one of some words, by default the first."""
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(name, type=kind, default=choices[0], show_default=True, help=help)
 
 
 def scene_options(function: Command) -> Command:

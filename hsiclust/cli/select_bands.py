@@ -5,23 +5,17 @@ from pathlib import Path
 
 import click
 
+from hsiclust.choices import SELECTION_METHODS
 from hsiclust.cli import options
 from hsiclust.cli.output import print_json, print_table
-from hsiclust.selection.methods import METHODS
 
 
 @click.command("select-bands")
 @click.argument("scene", type=options.INPUT)
 @click.option("-n", "count", type=click.IntRange(1), required=True, metavar="N", help="How many bands to select.")
-@click.option(
-    "--method",
-    type=click.Choice(METHODS, case_sensitive=False),
-    default=METHODS[0],
-    show_default=True,
-    help="How to choose them.",
-)
+@options.choice("--method", SELECTION_METHODS, "How to choose them.")
 @click.option("--require-bands", metavar="LIST", help="Bands that must be among them, in the forms of --bands.")
-@click.option("--device", metavar="NAME", help="Where dctl-ssc learns: cpu, cuda...  [default: cuda if there is one]")
+@options.device
 @click.option("-o", "--output", type=options.RASTER, metavar="FILE", help="Copy the bands to a .tif or an ENVI .hdr.")
 @options.plot
 @options.scene_options

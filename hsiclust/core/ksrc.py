@@ -1,19 +1,22 @@
 """The kernel sparse representation classifier."""
 
-from numbers import Integral, Real
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hsiclust.core.checks import POSITIVE, InputError, Rule, as_input_error, check_settings, whole
 from hsiclust.core.pursuit import Pursuit
-from hsiclust.errors import HsiclustError
 
 MAX_ATOMS = 20_000  # their kernel then takes 1.6 GB
+RULES = {
+    "n_nonzero_coefs": whole(),
+    "gamma": Rule('a positive number or "scale"', lambda value: POSITIVE.allows(value) or str(value) == "scale"),
+    "ridge": Rule("at least 1e-6", lambda value: POSITIVE.allows(value) and value >= 1e-6),  # the pursuit is in float32
+}
 
 
 class KSRC(ClassifierMixin, BaseEstimator):
@@ -43,12 +46,6 @@ class KSRC(ClassifierMixin, BaseEstimator):
     ['water']
     """
 
-    _parameter_constraints: ClassVar = {
-        "n_nonzero_coefs": [Interval(Integral, 1, None, closed="left")],
-        "gamma": [Interval(Real, 0, None, closed="neither"), StrOptions({"scale"})],
-        "ridge": [Interval(Real, 1e-6, None, closed="left")],  # the pursuit runs in float32
-    }
-
     def __init__(self, n_nonzero_coefs: int = 16, gamma: float | str = "scale", ridge: float = 0.1) -> None:
         self.n_nonzero_coefs = n_nonzero_coefs
         self.gamma = gamma
@@ -56,11 +53,12 @@ class KSRC(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Take samples (n_samples, n_features) and their classes (n_samples,) as the dictionary."""
-        self._validate_params()
-        atoms, targets = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(targets)
+        check_settings(self, RULES)
+        with as_input_error():
+            atoms, targets = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(targets)
         if len(atoms) > MAX_ATOMS:
-            raise HsiclustError(f"KSRC holds at most {MAX_ATOMS:,} samples, not {len(atoms):,}. Fit it on a subset.")
+            raise InputError(f"KSRC holds at most {MAX_ATOMS:,} samples, not {len(atoms):,}. Fit it on a subset.")
         self.classes_, classes = np.unique(targets, return_inverse=True)
         self.gamma_ = float(1 / (atoms.var(0).sum() or 1) if self.gamma == "scale" else self.gamma)
         self._mean = atoms.mean(0)
@@ -79,7 +77,9 @@ class KSRC(ClassifierMixin, BaseEstimator):
 
     def _gains(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return self._pursuit.gains(self._scaled(validate_data(self, X, dtype=np.float64, reset=False))).astype(float)
+        with as_input_error():
+            samples = validate_data(self, X, dtype=np.float64, reset=False)
+        return self._pursuit.gains(self._scaled(samples)).astype(float)
 
     def _scaled(self, samples: np.ndarray) -> np.ndarray:
         return (samples - self._mean) * np.sqrt(self.gamma_)

@@ -43,10 +43,9 @@ def choose(spec: BandList, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(spec, Mapping):
         named[bands.find(_saved(spec))] = True
         return named, named
-    text = (
-        " ; ".join(map(str, np.ravel(list(spec)))) if isinstance(spec, Iterable) and not isinstance(spec, str) else spec
-    )
-    for low, high, in_nm in _terms(str(text), bands):
+    if isinstance(spec, Iterable) and not isinstance(spec, str):
+        spec = " ; ".join(map(str, np.ravel(list(spec))))
+    for low, high, in_nm in _terms(str(spec), bands):
         if in_nm:
             chosen |= _by_wavelength(low, high, bands)
         else:
@@ -90,7 +89,7 @@ def _terms(typed: str, bands: Bands) -> list[tuple[float, float, bool]]:
         raise HsiclustError(
             f"'{doubt[0]}' could be one number or two. Write a decimal point, or a space after the comma."
         )
-    terms, at = [], 0
+    terms, at = list[Any](), 0
     while at < len(text) or not terms:
         match = _TERM.match(text, at)
         sizes = [unit_in_nm(unit) for unit in match.group(2, 4) if unit] if match else []
@@ -146,7 +145,7 @@ def _lengths(column: Column, widths: Column | None = None) -> tuple[np.ndarray |
         (word for word in re.findall(r"[^\W\d_]+", f"{column.cells[0]} {column.title}") if unit_in_nm(word)), ""
     )
     try:
-        centres, fwhm = to_nanometres(numbers(column.cells), widths and numbers(widths.cells), unit)
+        centres, fwhm = to_nanometres(numbers(column.cells), numbers(widths.cells) if widths else None, unit)
     except ValueError:
         return None, None
     if centres is not None and fwhm is not None and fwhm.mean() > centres.mean():  # µm beside nm

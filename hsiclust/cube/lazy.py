@@ -43,7 +43,7 @@ class WindowedArray(BackendArray):
 
     def variable(self) -> xr.Variable:
         dims = ("band", "y", "x")[-len(self.shape) :]
-        return xr.Variable(dims, indexing.CopyOnWriteArray(indexing.LazilyIndexedArray(self)))
+        return xr.Variable(dims, indexing.CopyOnWriteArray(indexing.LazilyIndexedArray(self)))  # type: ignore[arg-type]
 
 
 def _run(index: np.ndarray) -> slice | np.ndarray:

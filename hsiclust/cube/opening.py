@@ -1,5 +1,6 @@
 """From a file or an array to the datacube."""
 
+import hashlib
 import os
 from dataclasses import replace
 from importlib import import_module
@@ -14,6 +15,7 @@ from hsiclust.cube.band_lists import BandList, choose, file_named, read_waveleng
 from hsiclust.cube.bands import Bands, to_nanometres
 from hsiclust.cube.grid import Window, grid_of
 from hsiclust.cube.lazy import unread
+from hsiclust.cube.outputs import PathLike
 from hsiclust.cube.readers import Source, open_source
 from hsiclust.cube.readers.arrays import ArraySource, from_array
 from hsiclust.cube.readers.pairing import companions
@@ -21,7 +23,6 @@ from hsiclust.cube.readers.source import check_shape
 from hsiclust.cube.view import View
 from hsiclust.errors import HsiclustError
 
-PathLike = str | os.PathLike[str]
 _ALIASES = {
     "band": ("wavelength", "wavelengths", "bands", "wl", "channel"),
     "y": ("lat", "latitude", "row", "line", "downtrack", "northing"),
@@ -94,11 +95,12 @@ def cube_from(
         centres, fwhm = read_wavelengths(wavelengths, len(known))
         known = replace(known, wavelengths=centres, fwhm=fwhm)
     given = [Path(path) for path in (valid_mask, wavelengths) if isinstance(path, str | os.PathLike)]
-    given += filter(None, map(file_named, (bands, exclude)))
-    files = [*source.files, *(part.absolute() for path in given for part in companions(path))]
+    files = [*source.files, *(part.absolute() for path in given for part in sorted(companions(path)))]
+    stamp = _stamp(files, nodata, source.tags.get("variable"))
+    files += (path.absolute() for path in map(file_named, (bands, exclude)) if path)
     good = np.ones(len(known), bool) if source.good is None else source.good
     view = View(source, Window(0, 0, *source.grid.shape))
-    attrs = {"source": source.name, "files": [str(path) for path in files], "band_count": known.total}
+    attrs = {"source": source.name, "files": [str(path) for path in files], "stamp": stamp, "band_count": known.total}
     coords = known.coords() | {"good": ("band", good)} | source.grid.coords()
     cube = xr.DataArray(view.variable(), coords, attrs={key: value for key, value in attrs.items() if value})
     if valid_mask is not None:
@@ -117,6 +119,12 @@ def cube_from(
     return (cube.assign_coords(named=("band", named)) if named.any() else cube).isel(band=keep)
 
 
+def _stamp(files: list[Path], *options: object) -> str:
+    """It differs for other files, for these once they are changed, and for other options of reading them."""
+    states = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()]
+    return hashlib.sha256(repr((states, options)).encode()).hexdigest()[:16] if states else ""
+
+
 def _mask(given: PathLike | ArrayLike, cube: xr.DataArray) -> xr.Variable:
     from hsiclust.cube.labels import open_mask
 
@@ -126,7 +134,7 @@ def _mask(given: PathLike | ArrayLike, cube: xr.DataArray) -> xr.Variable:
 def _source_of(given: ArrayLike | xr.DataArray) -> Source:
     if not isinstance(given, xr.DataArray):
         if isinstance(given, np.ma.MaskedArray):
-            given = given.astype(np.float32).filled(np.nan)
+            given = np.ma.filled(given.astype(np.float32), np.nan)
         return from_array(np.asarray(given))
     if "band" in given.coords and not given["band"].dims:  # one band picked with `sel`
         scalars = [name for name in ("wavelength", "fwhm", "good", "named", "source_band") if name in given.coords]

@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from hsiclust.errors import HsiclustError, require
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 DEFAULT_THREADS = 8  # each holds a piece of the scene, so more are used only on request
 
 _limit, _limit_lock, _limit_users = ExitStack(), threading.Lock(), 0

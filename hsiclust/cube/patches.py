@@ -13,7 +13,7 @@ def patches(block: Block, size: int, stride: int = 1) -> tuple[np.ndarray, np.nd
         return np.empty((0, 0, len(block.values), size, size), np.float32), np.empty((0, 0), bool)
     view = sliding_window_view(block.values, (size, size), axis=(1, 2))[:, ::stride, ::stride]
     rows = sliding_window_view(block.valid, size, axis=0)[::stride].all(-1)
-    return view.transpose(1, 2, 0, 3, 4), sliding_window_view(rows, size, axis=1)[:, ::stride].all(-1)
+    return view.transpose(1, 2, 0, 3, 4), np.asarray(sliding_window_view(rows, size, axis=1)[:, ::stride].all(-1))
 
 
 def sample_patches(scene: Scene, size: int, stride: int, count: int, random: np.random.Generator) -> np.ndarray:

@@ -11,6 +11,7 @@ import traitlets
 import xarray as xr
 
 from hsiclust.assess.compare_trials import Trials
+from hsiclust.choices import SELECTION_METHODS
 from hsiclust.cube.band_lists import FORMAT, BandList
 from hsiclust.cube.grid import Window
 from hsiclust.cube.labels.opening import LabelsLike, open_labels
@@ -21,7 +22,6 @@ from hsiclust.explorer import content
 from hsiclust.mapping.clustering import cluster
 from hsiclust.mapping.result import LabelMap
 from hsiclust.plots.common import png
-from hsiclust.selection.methods import METHODS
 from hsiclust.selection.result import Selection
 from hsiclust.selection.select import select_bands
 
@@ -72,7 +72,7 @@ class Explorer(anywidget.AnyWidget):
         overlay = overlay.labels if isinstance(overlay, LabelMap) else overlay
         self._map = None if overlay is None else open_labels(overlay, like=cube)
         self._worker = ThreadPoolExecutor(1)  # slow work goes here, so that clicks are still answered
-        facts = {"methods": METHODS, "method": first.method, "labelled": labels is not None}
+        facts = {"methods": SELECTION_METHODS, "method": first.method, "labelled": labels is not None}
         super().__init__(_facts=content.describe_bands(first) | facts)
         self._list_selections()
         self._draw(Window(0, 0, *self._scene.shape), 0)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import xarray as xr
 from hsiclust.cube.maps import RECORD_TAG
 from hsiclust.cube.outputs import check_output
 from hsiclust.cube.readers import open_source
-from hsiclust.cube.readers.pairing import TIFF_SUFFIXES, companions
+from hsiclust.cube.readers.pairing import TIFF_SUFFIXES
 from hsiclust.errors import HsiclustError
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.saved import fingerprint
@@ -51,9 +50,10 @@ def apply_to_each(
     for scene, output in zip(scenes, outputs, strict=True):
         report: dict[str, Any] = {"scene": str(scene), "output": str(output), "status": "kept"}
         try:
-            if overwrite or not _is_done(output, scene, made_by):
+            cube = opener(scene)
+            if overwrite or not _is_done(output, made_by, cube.attrs["stamp"]):
                 check_output(output, overwrite, inputs, TIFF_SUFFIXES)
-                result = model.apply(opener(scene))
+                result = model.apply(cube)
                 result.write(output, overwrite)
                 report |= {"status": "written", "sizes": list(result.sizes.values())}
         except HsiclustError as error:
@@ -63,16 +63,11 @@ def apply_to_each(
     return reports
 
 
-def _is_done(output: Path, scene: Path, made_by: str) -> bool:
+def _is_done(output: Path, made_by: str, stamp: str) -> bool:
     if not output.is_file():
         return False
     try:
         record = json.loads(open_source(output, dimensions=2).tags.get(RECORD_TAG, "{}"))
     except (HsiclustError, ValueError):
         return False
-    newest = max((file.stat().st_mtime for file in companions(scene) if file.exists()), default=math.inf)
-    return (
-        record.get("model") == made_by
-        and record["scene"] in {file.name for file in companions(scene)}
-        and newest <= output.stat().st_mtime
-    )
+    return (record.get("model"), record.get("stamp")) == (made_by, stamp)

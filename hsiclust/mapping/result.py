@@ -78,7 +78,8 @@ class LabelMap:
 
     @property
     def _record(self) -> dict[str, Any]:
-        return self.model.described() | {"model": fingerprint(self.model), "scene": Path(self.scene.name).name}
+        scene = {"scene": Path(self.scene.name).name, "stamp": self.scene.cube.attrs.get("stamp")}
+        return self.model.described() | {"model": fingerprint(self.model)} | scene
 
     @property
     def files(self) -> tuple[PathLike, ...]:

@@ -18,6 +18,7 @@ from hsiclust.version import __version__
 
 FORMAT = 1
 MAX_BYTES = 1 << 30  # unpacked
+_PARTS = ("labeller", "bands", "value_range", "values")  # of a model, which may hold arrays
 _PACKAGES = {"clustering": "hsiclust.mapping.clustering", "classification": "hsiclust.mapping.classification"}
 
 storable(Bands)
@@ -48,7 +49,7 @@ def load_model(path: PathLike) -> Model:
             raise HsiclustError(f"{foreign}: its content has changed since it was saved.")
         import_module(_PACKAGES[content["record"]["kind"]])  # declares its storable classes
         return Model(
-            *(_unpack(content[key], arrays) for key in ("labeller", "bands", "value_range", "values")),
+            **{key: _unpack(content[key], arrays) for key in _PARTS},
             names=dict(content["names"]),
             colours={value: (red, green, blue) for value, (red, green, blue) in content["colours"]},
             record=content["record"],
@@ -69,7 +70,7 @@ def fingerprint(model: Model) -> str:
 
 def _packed(model: Model) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     arrays: dict[str, np.ndarray] = {}
-    content = {key: _pack(getattr(model, key), key, arrays) for key in ("labeller", "bands", "value_range", "values")}
+    content = {key: _pack(getattr(model, key), key, arrays) for key in _PARTS}
     content["names"] = [[int(value), name] for value, name in model.names.items()]
     content["colours"] = [[int(value), list(map(int, colour))] for value, colour in model.colours.items()]
     return content | {"record": model.record}, arrays

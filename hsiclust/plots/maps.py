@@ -31,7 +31,7 @@ def draw_picture(axes: Axes, picture: np.ndarray, title: str, step: int = 1) -> 
 
 
 def draw_legend(figure: Figure, names: Mapping[int, str], colours: Colours) -> None:
-    entries = [Patch(color=np.divide(colours[v], 255), label=plain(name, 44)) for v, name in names.items()]
+    entries = [Patch(color=tuple(np.divide(colours[v], 255)), label=plain(name, 44)) for v, name in names.items()]
     title = f"First {MOST_IN_LEGEND} of {len(entries)}" if len(entries) > MOST_IN_LEGEND else None
     columns = 1 if len(entries) <= 30 else 2
     figure.legend(

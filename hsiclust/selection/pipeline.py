@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hsiclust.choices import SELECTION_METHODS
 from hsiclust.errors import HsiclustError
-from hsiclust.selection.methods import METHODS
 from hsiclust.selection.result import Selection
 from hsiclust.selection.select import select_bands
 
@@ -26,7 +26,7 @@ class BandSelector(SelectorMixin, BaseEstimator):
     """
 
     def __init__(
-        self, n_bands: int = 20, *, method: str = METHODS[0], seed: int = 0, support: ArrayLike | None = None
+        self, n_bands: int = 20, *, method: str = SELECTION_METHODS[0], seed: int = 0, support: ArrayLike | None = None
     ) -> None:
         self.n_bands, self.method, self.seed, self.support = n_bands, method, seed, support
 

@@ -1,6 +1,5 @@
 """A selection of bands, which explains, draws and writes itself."""
 
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +11,7 @@ import xarray as xr
 
 from hsiclust.cube.band_lists import FORMAT, BandList
 from hsiclust.cube.bands import Bands
+from hsiclust.cube.outputs import PathLike
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.subsets import write_subset
@@ -116,7 +116,7 @@ class Selection:
             "version": __version__,
         }
 
-    def write(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    def write(self, path: PathLike, overwrite: bool = False) -> None:
         """Copy the bands to a `.tif` or `.hdr` as they are stored, with their type, nodata and scale."""
         write_subset(self.scene.cube, self.bands, path, overwrite)
 

@@ -5,12 +5,12 @@ from importlib import import_module
 import numpy as np
 import xarray as xr
 
+from hsiclust.choices import SELECTION_METHODS
 from hsiclust.cube.band_lists import BandList
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError, check_whole
+from hsiclust.errors import HsiclustError, check_choice, check_seed, check_whole
 from hsiclust.selection.listed import scene_with
-from hsiclust.selection.methods import METHODS
 from hsiclust.selection.request import Choice, Request
 from hsiclust.selection.result import Selection
 from hsiclust.selection.statistics import Statistics
@@ -20,7 +20,7 @@ from hsiclust.selection.vote import assign
 def select_bands(
     cube: xr.DataArray,
     n: int,
-    method: str = METHODS[0],
+    method: str = SELECTION_METHODS[0],
     *,
     seed: int = 0,
     require_bands: BandList | None = None,
@@ -28,8 +28,9 @@ def select_bands(
 ) -> Selection:
     """Choose `n` bands that stand for the whole spectrum, without labels.
 
-    `method` is one of `METHODS`. `require_bands` names bands that must be among the `n`, in any form that `--bands`
-    takes. `device` is where `dctl-ssc` learns: by default CUDA if there is one, else the CPU.
+    `method` is "dtlk", "dctl-ssc", "ssc", "opbs", "ward" or "uniform". `require_bands` names bands that must be among
+    the `n`, in any form that `--bands` takes. `device` is where `dctl-ssc` learns: by default CUDA if there is one,
+    else the CPU.
     """
     scene, listed = scene_with(cube, require_bands)
     selection = select_from(scene, n, method, seed=seed, required=tuple(listed.tolist()), device=device)
@@ -40,17 +41,16 @@ def select_bands(
 def select_from(
     scene: Scene,
     n: int,
-    method: str = METHODS[0],
+    method: str = SELECTION_METHODS[0],
     *,
     seed: int = 0,
     required: tuple[int, ...] = (),
     device: str | None = None,
 ) -> Selection:
     """`select_bands` on a scene that is already screened. `required` are indices in `scene.bands`."""
-    if method not in METHODS:
-        raise HsiclustError(f"There is no band selection method {method!r}. Choose from {', '.join(METHODS)}.")
+    check_choice("band selection method", method, SELECTION_METHODS)
     check_whole("The number of bands", n, 1)
-    check_whole("The seed", seed, 0)
+    check_seed(seed)
     if n > len(scene.bands):
         raise HsiclustError(
             f"{scene.name}: cannot select {n} bands, as only {len(scene.bands)} are usable. "

@@ -55,7 +55,7 @@ def test_a_flagged_band_counts_only_in_the_list_that_names_it(planted):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"counts": [13]}, "12 usable bands"),
+        ({"n": [13]}, "12 usable bands"),
         ({"methods": ["best"]}, "no band selection method"),
         ({"selections": {"mine": "40"}}, "'mine'.*no band 40"),
         ({"selections": {"mine": []}}, "empty"),

@@ -10,7 +10,7 @@ import pytest
 from distributed import LocalCluster
 
 import hsiclust as hc
-from tests.scenes import fields, read_map, write_envi
+from tests.scenes import fields, read_map, write_envi, write_tiff
 
 
 def test_a_campaign_carries_on_past_a_bad_scene_and_can_be_finished_later(run, tmp_path):
@@ -31,6 +31,18 @@ def test_a_campaign_carries_on_past_a_bad_scene_and_can_be_finished_later(run, t
     run("cluster", "a.hdr", "-k", 3, "-o", "other.tif", "--save-model", "other.npz")
     statuses, message = apply(1, "other.npz")
     assert statuses == ["failed"] * 3 and "--overwrite" in message
+
+
+def test_a_map_is_kept_only_for_the_same_file_read_in_the_same_way(run, tmp_path):
+    for day, stored in ("monday", fields()[0]), ("tuesday", fields()[0][:, ::-1]):
+        (tmp_path / day).mkdir()
+        write_envi(tmp_path / day / "line.hdr", stored)
+    write_tiff(tmp_path / "mask.tif", fields()[1] - 1)
+    run("cluster", "tuesday/line.hdr", "-k", 4, "-o", "maps", "--save-model", "model.npz")
+    apply = "apply", "model.npz", "-o", "maps"
+    assert "kept" in run(*apply, "tuesday/line.img").stdout
+    for other in ["monday/line.hdr"], ["tuesday/line.hdr", "--valid-mask=mask.tif"], ["tuesday/line.hdr", "--nodata=0"]:
+        assert "--overwrite" in run(*apply, *other, status=1).stderr
 
 
 def test_scenes_of_one_name_are_refused(run):

@@ -21,3 +21,9 @@ def test_separates_rings_in_any_units(gain, offset):
 def test_refuses_a_dictionary_that_would_not_fit():
     with pytest.raises(HsiclustError, match="subset"):
         KSRC().fit(np.zeros((MAX_ATOMS + 1, 1)), np.arange(MAX_ATOMS + 1) % 2)
+
+
+@pytest.mark.parametrize("setting", [{"gamma": 0}, {"gamma": "auto"}, {"ridge": 0}, {"n_nonzero_coefs": 0.5}])
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(HsiclustError, match=next(iter(setting))):
+        KSRC(**setting).fit([[0], [1]], [0, 1])

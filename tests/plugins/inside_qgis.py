@@ -50,6 +50,14 @@ def failure(algorithm, parameters, **keywords):
         return str(error)
 
 
+def choices():
+    """The words that each algorithm offers for each of its options."""
+    return {
+        algorithm.command: {option.flag: option.choices for option in algorithm.options if hasattr(option, "choices")}
+        for algorithm in QgsApplication.processingRegistry().providerById("hsiclust").algorithms()
+    }
+
+
 def scratch_layer(crs, squares):
     """A layer in memory whose features are still unsaved edits. Its `fid` repeats, as after a merge."""
     layer = QgsVectorLayer("Polygon?field=fid:integer&field=cover:string&field=note:string", "Échantillons", "memory")

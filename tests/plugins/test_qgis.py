@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import rasterio
 
+from hsiclust.choices import CLUSTERING_METHODS, SELECTION_METHODS, SPATIAL_FORMS
 from hsiclust.cube.maps import default_colours
 from tests.programs import find_program
 from tests.scenes import fields, read_map, wavelengths, write_envi, write_tiff
@@ -74,6 +75,13 @@ def scene(folder):
 @pytest.fixture
 def truth(folder):
     return write_tiff(folder / "vérité.tif", TRUTH)
+
+
+def test_the_methods_on_offer_are_the_commands(qgis):
+    offered = qgis.inside("choices")
+    assert offered["select-bands"] == {"--method": list(SELECTION_METHODS)}
+    assert offered["cluster"] == {"--method": list(CLUSTERING_METHODS)}
+    assert offered["classify"] == {"--spatial": list(SPATIAL_FORMS)}
 
 
 def test_select_bands_writes_the_bands_that_it_reports(qgis, scene, folder):

@@ -5,7 +5,7 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 
 import hsiclust as hc
-from hsiclust.selection.pipeline import BandSelector
+from hsiclust import BandSelector
 from tests.scenes import fields
 from tests.selection.cubes import grouped
 

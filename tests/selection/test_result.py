@@ -5,7 +5,7 @@ import pytest
 import rasterio
 
 import hsiclust as hc
-from hsiclust.selection.result import Selection
+from hsiclust import Selection
 from tests.scenes import fields, wavelengths, write_envi
 from tests.selection.cubes import grouped
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hsiclust as hc
-from hsiclust.selection.methods import METHODS
+from hsiclust.choices import SELECTION_METHODS
 from tests.scenes import SAMPLE, fields, wavelengths, write_envi, write_tiff
 from tests.selection.cubes import grouped
 
 NEEDS_TORCH = pytest.mark.skipif(not find_spec("torch"), reason="needs torch")
-EVERY = [pytest.param(name, marks=NEEDS_TORCH) if name == "dctl-ssc" else name for name in METHODS]
+EVERY = [pytest.param(name, marks=NEEDS_TORCH) if name == "dctl-ssc" else name for name in SELECTION_METHODS]
 
 
 def groups(selection, sizes):

@@ -9,8 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hsiclust.cube.labels.classes import LARGEST_VALUE, LabelClass, fold, listing, parse_class
+from hsiclust.cube.labels.classes import LabelClass, fold, listing, parse_class
 from hsiclust.cube.labels.layer import Layer
+from hsiclust.cube.maps import MAX_LABEL
 from hsiclust.cube.tables import read_rows
 from hsiclust.errors import HsiclustError
 
@@ -127,7 +128,7 @@ def _apply(layer: Layer, targets: dict[str, int | str], table: ClassMap) -> Laye
     for entry, target in zip(layer.classes, wanted, strict=True):
         new = LabelClass(target, None) if isinstance(target, int) else LabelClass(entry.value, target)
         if new.key not in merged:
-            clashes = new.name is not None and (new.value in taken or not 0 < new.value <= LARGEST_VALUE)
+            clashes = new.name is not None and (new.value in taken or not 0 < new.value <= MAX_LABEL)
             merged[new.key] = replace(new, value=next(spare) if clashes else new.value, colour=entry.colour)
         classes.append(merged[new.key])
     if classes != list(layer.classes):

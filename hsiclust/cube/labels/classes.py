@@ -8,11 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from hsiclust.cube.maps import MAX_LABEL, Colour
 from hsiclust.errors import HsiclustError
 
-LARGEST_VALUE = 65535
 MOST_CLASSES = 2000
-Colour = tuple[int, int, int]
 # "Class 3" is what this and other tools call a class that has no name; "3.0" is how a spreadsheet may save it.
 _NUMBER = re.compile(r"(?:(?:class|cluster)[ _]?)?(-?[0-9]{1,18})(?:[.,]0+)?")
 
@@ -69,7 +68,7 @@ def label_type(values: Iterable[int]) -> type[np.unsignedinteger]:
 
 def lookup_table(translation: dict[int, int]) -> NDArray[np.unsignedinteger]:
     """An array that translates label values, and gives 0 for all others."""
-    table = np.zeros(LARGEST_VALUE + 1, label_type(translation.values()))
+    table = np.zeros(MAX_LABEL + 1, label_type(translation.values()))
     table[list(translation)] = list(translation.values())
     return table
 

@@ -15,7 +15,7 @@ from hsiclust.errors import HsiclustError
 _IDENTIFIER = re.compile(r"(ogc_)?fid(_.*)?|objectid(_\d+)?|[og]?id|uuid|globalid")
 _MEASURE = re.compile(r"(shape|st)_(area|leng(th)?)|area|perimeter")
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
-FIELD_OPTION = "--train-field or --reference-field (field= in Python)"
+FIELD_OPTION = "--train-field or --reference-field (train_field=, reference_field= or field= in Python)"
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from hsiclust.cube.grid import Grid, grid_of
 from hsiclust.cube.labels.class_map import ClassMapLike, recode
-from hsiclust.cube.labels.classes import LARGEST_VALUE, MOST_CLASSES, check_joinable, listing
+from hsiclust.cube.labels.classes import MOST_CLASSES, check_joinable, listing
 from hsiclust.cube.labels.layer import Layer
 from hsiclust.cube.labels.rasters import from_file, from_memory, raster_layer
+from hsiclust.cube.maps import MAX_LABEL
 from hsiclust.errors import HsiclustError
 
 log = logging.getLogger(__name__)
@@ -140,8 +141,8 @@ def _check_classes(layer: Layer) -> None:
         )
     if len(layer.kept) > MOST_CLASSES:
         raise HsiclustError(f"{layer.name} has over {MOST_CLASSES:,} classes, the limit. Is that the right field?")
-    if odd := [entry.value for entry in layer.kept if not 0 < entry.value <= LARGEST_VALUE]:
+    if odd := [entry.value for entry in layer.kept if not 0 < entry.value <= MAX_LABEL]:
         raise HsiclustError(
-            f"{layer.name} has class numbers outside 1 to {LARGEST_VALUE}: {listing(odd)}. If that is no data, "
+            f"{layer.name} has class numbers outside 1 to {MAX_LABEL}: {listing(odd)}. If that is no data, "
             f"declare it so, or give --class-map a CSV file with the line '{odd[0]},0'. Such a line can also name it."
         )

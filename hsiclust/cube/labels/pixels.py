@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hsiclust.cube.labels.classes import LARGEST_VALUE, LabelClass, stated_class
+from hsiclust.cube.labels.classes import LabelClass, stated_class
+from hsiclust.cube.maps import MAX_LABEL
 
 if TYPE_CHECKING:
     from xarray import DataArray
@@ -90,7 +91,7 @@ def labelled_pixels(layer: "DataArray") -> LabelledPixels:
 
 def count_values(labels: NDArray[np.unsignedinteger]) -> NDArray[np.int64]:
     """How many pixels hold each value from 0 to 65535."""
-    counts = np.zeros(LARGEST_VALUE + 1, np.int64)
+    counts = np.zeros(MAX_LABEL + 1, np.int64)
     for rows in strips(labels.shape):
         counts += np.bincount(labels[rows].ravel(), minlength=len(counts))
     return counts
@@ -106,7 +107,7 @@ def classes_of(layer: "DataArray") -> list[LabelClass]:
 
 def class_counts(layer: "DataArray", used: ArrayLike) -> list[ClassCount]:
     """Account for every label of a layer. `used` holds the class of each labelled pixel that lay on data."""
-    placed, on_data = count_values(layer.values), np.bincount(np.asarray(used, np.intp), minlength=LARGEST_VALUE + 1)
+    placed, on_data = count_values(layer.values), np.bincount(np.asarray(used, np.intp), minlength=MAX_LABEL + 1)
     outside, contested = layer.attrs.get("outside", {}), layer.attrs.get("contested", {})
     return [
         ClassCount(

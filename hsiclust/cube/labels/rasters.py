@@ -13,11 +13,11 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from hsiclust.cube.grid import Grid, Window, grid_of, tiles
-from hsiclust.cube.labels.classes import LARGEST_VALUE, MOST_CLASSES, label_type, lookup_table, stated_class
+from hsiclust.cube.labels.classes import MOST_CLASSES, label_type, lookup_table, stated_class
 from hsiclust.cube.labels.layer import Layer, Placed
 from hsiclust.cube.labels.legends import envi_legend, gdal_legend
 from hsiclust.cube.labels.warping import Warp
-from hsiclust.cube.maps import RECORD_TAG
+from hsiclust.cube.maps import MAX_LABEL, RECORD_TAG
 from hsiclust.cube.outputs import TRAINING_SUFFIX
 from hsiclust.cube.readers import open_source
 from hsiclust.cube.readers.gdal import GdalSource, opened
@@ -169,7 +169,7 @@ def _survey(read: Callable[[Window], NDArray[Any]], warp: Warp, name: str) -> tu
 
 def _translate(stored: NDArray[Any], new: dict[int, int]) -> NDArray[np.unsignedinteger]:
     if stored.dtype in (np.uint8, np.uint16):
-        return lookup_table({old: value for old, value in new.items() if 0 < old <= LARGEST_VALUE})[stored]
+        return lookup_table({old: value for old, value in new.items() if 0 < old <= MAX_LABEL})[stored]
     old = sorted({0, *new})
     table = np.array([new.get(value, 0) for value in old], label_type(new.values()))
     return table[np.searchsorted(np.array(old, stored.dtype), stored)]

@@ -23,11 +23,11 @@ from hsiclust.cube.labels.fields import FIELD_OPTION, choose_field
 from hsiclust.cube.labels.layer import Layer, Placed
 from hsiclust.cube.labels.legends import qgis_colours
 from hsiclust.cube.labels.warping import counts_pixels, move
+from hsiclust.cube.readers.pairing import companions
 from hsiclust.errors import HsiclustError
 
 log = logging.getLogger(__name__)
 
-_SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 # Labels for one scene do not span this many degrees, and labels in pixels do.
 _WIDEST_DEGREES = 8
 _FAR = 1e9  # pixels
@@ -61,7 +61,7 @@ def read_vector(path: Path, grid: Grid, field: str | None, as_mask: bool = False
             )
         return burn(shapes, np.array(values)[index], grid.shape, path.name)
 
-    return Layer(path.name, _files(path), grid, classes, place, chosen.numbered)
+    return Layer(path.name, tuple(sorted(companions(path))), grid, classes, place, chosen.numbered)
 
 
 def _read(path: Path, field: str | None) -> tuple[Shapes, dict[str, Any], str | None, str, str | None]:
@@ -89,13 +89,6 @@ def _read(path: Path, field: str | None) -> tuple[Shapes, dict[str, Any], str | 
         whole = " A Shapefile needs its .shp, .shx and .dbf files together." * shapefile
         raise HsiclustError(f"{path.name} cannot be read as labels: {cause}.{whole}") from error
     return shapes, dict(zip(about["fields"], columns, strict=True)), about["crs"], style, field
-
-
-def _files(path: Path) -> tuple[Path, ...]:
-    if path.suffix.lower() != ".shp":
-        return (path,)
-    parts = (path.with_suffix(spelling) for part in _SHAPEFILE_PARTS for spelling in (part, part.upper()))
-    return tuple(part for part in parts if part.exists())
 
 
 def _choose_layer(source: str, layers: list[str], field: str | None) -> tuple[str, str | None]:

@@ -83,7 +83,7 @@ def open_mat(path: Path, dimensions: int, variable: str | None) -> ArraySource:
         ) from error
     except Exception as error:  # scipy's parser fails in many ways
         raise HsiclustError(f"{path} is damaged or not a MATLAB file: {error}") from error
-    return from_array(array, path, dimensions, files=(path.absolute(),))
+    return from_array(array, path, dimensions, files=(path.absolute(),), tags={"variable": variable})
 
 
 def _variable(path: Path, shapes: dict[str, tuple[int, ...]], dimensions: int, named: str | None) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from hsiclust.errors import HsiclustError
 
 TIFF_SUFFIXES = (".tif", ".tiff", ".gtiff")
-_SHAPEFILE = (".shx", ".dbf", ".prj", ".cpg")
+_SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 _NEVER_BINARY = {*TIFF_SUFFIXES, *_SHAPEFILE} | {
     f".{suffix}"
     for suffixes in (
@@ -63,6 +63,7 @@ def companions(path: Path) -> set[Path]:
     if path.suffix.lower() == ".hdr":
         tiffs = [path.with_name(path.stem)] if Path(path.stem).suffix.lower() in TIFF_SUFFIXES else []
         return {path, *binaries_of(path), *tiffs}
+    if path.suffix.lower() == ".shp":
+        return {path.with_suffix(spelling) for part in _SHAPEFILE for spelling in (part, part.upper())}
     header = header_of(path)
-    found = {path, path.with_name(f"{path.name}.aux.xml"), *([header] if header else [])}
-    return found | ({path.with_suffix(suffix) for suffix in _SHAPEFILE} if path.suffix.lower() == ".shp" else set())
+    return {path, path.with_name(f"{path.name}.aux.xml"), *([header] if header else [])}

@@ -2,21 +2,20 @@
 
 from dataclasses import asdict, dataclass
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 
+from hsiclust.choices import SPATIAL_FORMS, WIDEST_SCALE
 from hsiclust.cube.labels.pixels import LabelledPixels
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError, check_whole
+from hsiclust.errors import HsiclustError, check_choice, check_whole
 from hsiclust.mapping.classification.examples import Examples, fair_order, read_windows
 from hsiclust.mapping.classification.features import PixelFeatures, reach
 from hsiclust.mapping.classification.labeller import SparseLabeller
 from hsiclust.mapping.classification.tuning import WIDEST, Settings, Tuning, candidates
 
-Spatial = Literal["composite", "joint", "none"]
 ATOMS, ATOMS_A_CLASS = 768, 2  # the dictionary's bound, and what raises it for very many classes
-MOST_WIDTH = 129
 JUDGES = 1500  # pixels on which the settings are chosen
 VALIDATED = 5000  # pixels that are cross-validated
 BUFFER = reach(False, WIDEST)  # pixels; a label farther away than this is in no neighbourhood of the pixel
@@ -26,15 +25,14 @@ BUFFER = reach(False, WIDEST)  # pixels; a label farther away than this is in no
 class Form:
     """What the user asks for. A width or gamma of None is chosen from the labels."""
 
-    spatial: Spatial = "composite"
+    spatial: str = "composite"
     width: int | None = None  # of the neighbourhood, in pixels
     gamma: float | None = None
 
     def __post_init__(self) -> None:
-        if self.spatial not in get_args(Spatial):
-            raise HsiclustError(f"There is no spatial form {self.spatial!r}. Give {', '.join(get_args(Spatial))}.")
+        check_choice("spatial form", self.spatial, SPATIAL_FORMS)
         if self.width is not None:
-            check_whole("The spatial scale", self.width, 1, MOST_WIDTH)
+            check_whole("The spatial scale", self.width, 1, WIDEST_SCALE)
         if self.spatial == "none" and self.width not in (None, 1):
             raise HsiclustError("The spatial form 'none' uses spectra only, and has no scale. Leave one of them out.")
         if self.gamma is not None and not (isinstance(self.gamma, Real) and 0.01 <= self.gamma <= 100):

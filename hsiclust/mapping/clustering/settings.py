@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hsiclust.errors import HsiclustError, check_whole
-
-METHODS = ("ddl-ssc", "ddl-kmeans", "kmeans")
-MOST_CLUSTERS = 500
-WIDEST_SCALE = 129
+from hsiclust.choices import CLUSTERING_METHODS, LARGEST_SEED, MOST_CLUSTERS, MOST_LAYERS, PATCH_SIZES, WIDEST_SCALE
+from hsiclust.errors import HsiclustError, check_choice, check_whole
 
 
 @dataclass(frozen=True)
@@ -23,18 +20,17 @@ class Settings:
     joint: bool
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise HsiclustError(f"There is no clustering method {self.method!r}. Choose from {', '.join(METHODS)}.")
+        check_choice("clustering method", self.method, CLUSTERING_METHODS)
         if self.patch is not None and self.spatial_scale is not None:
             raise HsiclustError("Patch features take the place of the spatial scale. Give only one of the two.")
-        if self.patch not in (None, 3, 5, 7):
+        if self.patch not in (None, *PATCH_SIZES):
             raise HsiclustError(f"patch is {self.patch!r}. Give 3, 5 or 7.")
         limits = {
             "k": (2, MOST_CLUSTERS),
-            "seed": (0, 2**32 - 1),
+            "seed": (0, LARGEST_SEED),
             "spatial_scale": (1, WIDEST_SCALE),
             "patch": (3, 7),
-            "layers": (1, 4),
+            "layers": (1, MOST_LAYERS),
         }
         for name, (least, most) in limits.items():
             value = getattr(self, name)

@@ -1,3 +1,1 @@
-"""The band selectors. Each is a module of its method's name, with a function `choose(Request) -> Choice`."""
-
-METHODS = ("dtlk", "dctl-ssc", "ssc", "opbs", "ward", "uniform")
+"""The band selectors. Each of `SELECTION_METHODS` is a module here, with a function `choose(Request) -> Choice`."""
