@@ -1,0 +1,39 @@
+"""What users stored with a release opens whole in every later one.
+
+The files were made from a part of the sample scene. They are never written again: a new format gets a new folder.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hsiclust as hc
+from hsiclust.mapping.model import STORABLE
+from hsiclust.mapping.saved import FORMAT
+from tests.scenes import SAMPLE
+
+FORMAT_1 = Path(__file__).with_name("format1")
+CLUSTERINGS, CLASSIFICATIONS = ["fields", "spectra", "patches"], ["composite", "joint"]
+BANDS = [9, 28, 38, 68, 100, 131, 162, 182]
+
+
+@pytest.mark.parametrize("name", CLUSTERINGS + CLASSIFICATIONS)
+def test_a_model_gives_the_map_that_it_gave(name):
+    model, expected = hc.load_model(FORMAT_1 / f"{name}.npz"), np.load(FORMAT_1 / "expected.npz")
+    result = model.apply(hc.open_scene(SAMPLE)[:, 10:70, 10:80])
+    assert (result.labels.values == expected[name]).mean() > 0.998  # another processor may round a tie the other way
+    assert np.quantile(abs(result.margin.values[::4, ::4] - expected[f"{name}_margin"]), 0.95) < 0.003
+    assert model.bands.numbers.tolist() == BANDS and model.colours.keys() == model.names.keys() == result.sizes.keys()
+    assert model.names[2] == ("Cluster 2" if name in CLUSTERINGS else "Corn-notill")
+
+
+def test_a_band_list_finds_its_bands():
+    assert hc.open_scene(SAMPLE, bands=FORMAT_1 / "bands.json")["band"].values.tolist() == BANDS
+
+
+def test_every_part_of_the_current_format_is_stored():
+    models = [FORMAT_1.with_name(f"format{FORMAT}") / f"{name}.npz" for name in CLUSTERINGS + CLASSIFICATIONS]
+    assert {hc.load_model(path).record["kind"] for path in models} == {"clustering", "classification"}
+    records = "".join(np.load(path)["record"].item() for path in models)
+    assert all(f'"class": "{name}"' in records for name in STORABLE)
