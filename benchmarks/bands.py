@@ -14,8 +14,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 import hsiclust as hc
-from hsiclust.choices import SELECTION_METHODS, dctl_ssc, dtlk, uniform
+from hsiclust.choices import SELECTION_METHODS
 from hsiclust.cube.scene import Scene
+from hsiclust.selection.methods import dctl_ssc, dtlk, uniform
 from hsiclust.selection.request import Request
 from hsiclust.selection.select import select_from
 from hsiclust.selection.start import Start, informative_start

@@ -68,7 +68,7 @@ def write_mirrored(folder, height, width, swath=None, bands=200, dtype="<u2"):
                 line[:, outside] = truth[y, outside] = 0
             binary.write(line.astype(dtype).tobytes())
     keys = f"samples = {width}\nlines = {height}\nbands = {bands}\ndata type = {12 if dtype == '<u2' else 4}\n"
-    (folder / "scene.hdr").write_text(f"ENVI\n{keys}interleave = bil\n")
+    (folder / "scene.hdr").write_text(f"ENVI\n{keys}interleave = bil\nbyte order = 0\n")
     write_training(folder / "train.tif", truth)
     return folder / "scene.hdr", truth
 
