@@ -59,6 +59,8 @@ class DCKM(TransformerMixin, ConvEstimator):
     True
     """
 
+    _fewest_components = 1
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -117,7 +119,8 @@ class DCKM(TransformerMixin, ConvEstimator):
 
     def _network(self, views: list[Tensor], random: np.random.Generator) -> Projection:
         branches = [self._branch(view, random) for view in views]
-        network = Projection(branches, views, self.n_components or 5 * self.n_clusters, random)
+        width = self.n_components or max(5 * self.n_clusters, self._fewest_components)
+        network = Projection(branches, views, width, random)
         network.transform.requires_grad_(False)
         return network
 

@@ -38,8 +38,11 @@ class DeConFCluster(DCKM):
     """DeConFCluster (Goel's thesis, 4.2.4), for a list of views `(samples, features)` of the same samples.
 
     Each view has its own `DCKM` encoder, without pooling. A learned dense transform, under the same log-det penalty,
-    fuses their features to the codes that k-means clusters. The parameters and attributes are `DCKM`'s.
+    fuses their features to the codes that k-means clusters. The parameters and attributes are `DCKM`'s, but
+    the codes have at least 64 components by default.
     """
+
+    _fewest_components = 64  # each view brings leading axes of its own
 
     def __init__(
         self,
