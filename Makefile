@@ -1,10 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
+CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS)
 SCENE := sample_data/indian_pines.hdr
 
-.PHONY: demo test lint dist plugin check-wheel
+.PHONY: demo test lint dist plugin check-wheel check-lowest
 
 demo: $(VENV)/.base
 	mkdir -p demo
@@ -30,16 +31,21 @@ dist: $(VENV)/.dev
 check-wheel: dist
 	PYTHON=$(PYTHON) .ci/check-install dist/*.whl
 
+check-lowest:
+	mkdir -p .venv-lowest
+	sed -n 's/.*"\([a-z][a-z-]*\)>=\([0-9.]*\)".*/\1==\2/p' pyproject.toml > .venv-lowest/lowest.txt
+	$(MAKE) test VENV=.venv-lowest CONSTRAINTS=.venv-lowest/lowest.txt
+
 plugin:
 	$(PYTHON) plugins/qgis/build_zip.py dist
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.base: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+$(VENV)/.base: pyproject.toml $(CONSTRAINTS) | $(VENV)/pyvenv.cfg
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+$(VENV)/.dev: pyproject.toml $(CONSTRAINTS) | $(VENV)/pyvenv.cfg
 	$(INSTALL) --editable ".[dev]"
 	touch $@
