@@ -122,6 +122,12 @@ def peers(folder):
     for name, script in PEERS.items():
         cost = timed(sys.executable, "-c", script, folder / "scene", folder / "peer.npy")
         yield [f"1450 x 1450: {name}", "841 MB", "", "", cell(*cost), score(truth, np.load(folder / "peer.npy"))]
+    if program := shutil.which("otbcli_SOMClassification"):
+        settings = ["-sx", "4", "-sy", "4", "-nx", "2", "-ny", "2", "-ts", "20000", "-rand", "0"]
+        cost = timed(program, "-in", folder / "scene.img", "-out", folder / "peer.tif", *settings)
+        with rasterio.open(folder / "peer.tif") as found:
+            name = "1450 x 1450: Orfeo Toolbox, a 4 x 4 self-organising map"
+            yield [name, "841 MB", "", "", cell(*cost), score(truth, found.read(1))]
 
 
 def layouts(folder):

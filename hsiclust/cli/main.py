@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from importlib import import_module
 
 import click
@@ -33,10 +34,19 @@ def hsiclust() -> None:
     """
 
 
+def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops an interrupt that lands in a finaliser or a callback, and imports run many of those."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(unraisable)
+
+
 def main() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # work is split above BLAS, and its idle threads slow the start
     gc.set_threshold(100_000)  # imports make many objects and free none
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled run clears up as after Ctrl-C
+    sys.unraisablehook = _repeat_lost_interrupt
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

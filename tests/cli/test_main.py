@@ -70,3 +70,24 @@ def test_a_cancelled_run_leaves_nothing(tmp_path):
         process.send_signal(signal.SIGTERM)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 1 and sorted(path.name for path in tmp_path.iterdir()) == ["a.hdr", "a.img"]
+
+
+def test_a_cancel_that_lands_in_a_finaliser_still_cancels():
+    script = """
+import signal, time
+from hsiclust.cli import main
+
+class Passing:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
+def work():
+    Passing()
+    for _ in range(3000):
+        time.sleep(0.01)
+
+main.hsiclust = main.click.command()(work)
+main.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (1, "Aborted!")

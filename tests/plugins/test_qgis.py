@@ -171,7 +171,7 @@ def test_cancel_ends_the_command_and_leaves_no_output(qgis, folder):
     seen = qgis.inside("cancel", scene, folder / "a.tif")
     assert seen["message"] == "Cancelled." and len(seen["steps"]) == 1
 
-    command = qgis.command("hsiclust:cluster", INPUT=scene, K=4, OUTPUT=folder / "a.tif")
+    command = qgis.command("hsiclust:cluster", INPUT=scene, K=400, OUTPUT=folder / "a.tif")  # slow enough to cancel
     with subprocess.Popen(command, env=qgis.environment, stdout=subprocess.PIPE) as process:
         assert any(b"--output" in line for line in process.stdout)
         process.send_signal(signal.SIGINT)

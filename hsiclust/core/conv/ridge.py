@@ -17,7 +17,7 @@ def ridge_coefficients(codes: np.ndarray, ridge: float) -> np.ndarray:
     rows = codes.astype(np.float64)
     gram = rows @ rows.T
     gram.flat[:: len(gram) + 1] += ridge
-    inverse = inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
+    inverse = inv(gram, overwrite_a=True, check_finite=False)
     inverse /= -inverse.diagonal().copy()[:, None]
     np.fill_diagonal(inverse, 0)
     return inverse.astype(np.float32)

@@ -70,7 +70,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         _, firsts, copies = np.unique(prepared.round(10), axis=0, return_index=True, return_inverse=True)
         if len(firsts) < self.n_clusters:
             raise InputError(f"Only {len(firsts)} samples are distinct: too few for n_clusters={self.n_clusters}.")
-        self.distinct_, copies = np.unique(firsts[copies.ravel()], return_inverse=True)
+        self.distinct_, copies = np.unique(firsts[copies], return_inverse=True)
         self.objective_: list[float] = []
         labels = self._fit(prepared[self.distinct_], random)
         self._repeat(copies)
