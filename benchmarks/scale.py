@@ -5,6 +5,7 @@ to a temporary folder: 841 MB at a time, and 8 GB for `huge`. The peers need 8 G
 """
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -91,15 +92,20 @@ def score(truth, found):
     return matched_accuracy(contingency(truth[truth > 0], found[truth > 0]))
 
 
-def commands(name, scene, truth, folder, n=20, k=16, bands=TWENTY):
-    """A table row. Each command runs twice, and the faster run counts."""
+def commands(name, scene, truth, folder, n=20, k=16, bands=TWENTY, cold=False):
+    """A table row. Each command runs twice, and the faster run counts. Cold runs find nothing compiled."""
+
+    def run(words):
+        empty_cache = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if cold else {}
+        return timed(HSICLUST, *words, env=os.environ | empty_cache)
+
     row, written = [name, f"{size_of(scene) / 1e6:,.0f} MB"], ["-o", folder / "map.tif", "--overwrite"]
     for words in (
         ["select-bands", scene, "-n", n],
         ["classify", scene, "--bands", bands, "--train", folder / "train.tif", *written],
         ["cluster", scene, "-k", k, *written],
     ):
-        row.append(cell(*min(timed(HSICLUST, *words) for _ in range(2))))
+        row.append(cell(*min(run(words), run(words))))
     return [*row, score(truth, hc.open_labels(folder / "map.tif").values)]
 
 
@@ -114,7 +120,9 @@ def small(folder):
 
 
 def large(folder):
-    yield commands("1450 x 1450, ENVI BIL", *write_mirrored(folder, 1450, 1450), folder)
+    scene, truth = write_mirrored(folder, 1450, 1450)
+    yield commands("1450 x 1450, ENVI BIL", scene, truth, folder)
+    yield commands("1450 x 1450, ENVI BIL, first run after installing", scene, truth, folder, cold=True)
 
 
 def peers(folder):

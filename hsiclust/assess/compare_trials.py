@@ -1,7 +1,6 @@
 """Judging lists of bands by how well KSRC classifies from them, over many draws of a few labels."""
 
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 import xarray as xr
@@ -70,7 +69,7 @@ class Trials:
                 windows = features.projection(self._spectra.T[positions, :, None])
         examples = Examples(windows, self._classes, np.arange(len(windows)))
         contests = [form.tuning(features, *[examples.take(train)] * 2) for train, _ in self._draws[:TUNING_DRAWS]]
-        losses: np.ndarray = np.hstack(run_all(attrgetter("losses"), contests))
+        losses = np.hstack([contest.losses for contest in contests])
         best = contests[0].candidates[losses.sum(1).argmin()]
 
         def score(draw: tuple[np.ndarray, np.ndarray]) -> list[float]:

@@ -72,6 +72,7 @@ def test_a_cancelled_run_leaves_nothing(tmp_path):
     assert process.returncode == 1 and sorted(path.name for path in tmp_path.iterdir()) == ["a.hdr", "a.img"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_a_cancel_that_lands_in_a_finaliser_still_cancels():
     script = """
 import signal, time

@@ -8,6 +8,7 @@ import numpy as np
 
 from hsiclust.choices import SPATIAL_FORMS, WIDEST_SCALE
 from hsiclust.cube.labels.pixels import LabelledPixels
+from hsiclust.cube.parallel import run_all
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_choice, check_whole
 from hsiclust.mapping.classification.examples import Examples, fair_order, read_windows
@@ -91,7 +92,7 @@ def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Gene
     near = [abs(axis[validated, None] - axis[fair[:size]]) <= BUFFER for axis in (pixels.rows, pixels.columns)]
     barred = grouped | (near[0] & near[1])
     possible = (~barred & (checked.classes[:, None] == tuning.atoms.classes)).any(1)
-    held_out, held_far = (values[tuning.cross_validate(checked, without)] for without in (grouped, barred))
+    held_out, held_far = run_all(lambda without: values[tuning.cross_validate(checked, without)], [grouped, barred])
 
     dictionary = best.dictionary(features, tuning.atoms)
     if len(examples) > size:

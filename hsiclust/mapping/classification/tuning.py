@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from hsiclust.cube.parallel import run_all
 from hsiclust.mapping.classification.examples import Examples
 from hsiclust.mapping.classification.features import RADII, VIEWS, PixelFeatures
 from hsiclust.mapping.classification.labeller import KernelDictionary
@@ -93,13 +94,13 @@ class Tuning:
     @cached_property
     def losses(self) -> np.ndarray:
         """(candidates, judges): the Brier score of the classes' shares of the gain, steadier than a count of errors."""
-        rows = []
-        for settings in self.candidates:
-            shares = np.maximum(settings.held_out(self.features, self.atoms, self.judges), 1e-30)
-            shares /= shares.sum(1, keepdims=True)
-            shares[np.arange(len(shares)), self.judges.classes] -= 1
-            rows.append((shares**2).sum(1) + CONTEXT_COST * settings.context)
-        return np.array(rows)
+        return np.array(run_all(self._loss, self.candidates))
+
+    def _loss(self, settings: Settings) -> np.ndarray:
+        shares = np.maximum(settings.held_out(self.features, self.atoms, self.judges), 1e-30)
+        shares /= shares.sum(1, keepdims=True)
+        shares[np.arange(len(shares)), self.judges.classes] -= 1
+        return (shares**2).sum(1) + CONTEXT_COST * settings.context
 
     @property
     def best(self) -> Settings:
