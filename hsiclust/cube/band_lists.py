@@ -89,7 +89,8 @@ def _terms(typed: str, bands: Bands) -> list[tuple[float, float, bool]]:
         raise HsiclustError(
             f"'{doubt[0]}' could be one number or two. Write a decimal point, or a space after the comma."
         )
-    terms, at = list[Any](), 0
+    terms: list[tuple[str, float, float, list[float]]] = []  # as typed, the two ends, and their units in nm
+    at = 0
     while at < len(text) or not terms:
         match = _TERM.match(text, at)
         sizes = [unit_in_nm(unit) for unit in match.group(2, 4) if unit] if match else []
