@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 import hsiclust as hc
 from hsiclust.core import metrics
-from hsiclust.cube.maps import write_map
+from hsiclust.io.maps import write_map
 from hsiclust.mapping.classification import features, labeller, tuning
 from hsiclust.progress import show_progress
 

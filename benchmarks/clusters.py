@@ -18,7 +18,7 @@ from sklearn.cluster import KMeans
 
 import hsiclust as hc
 from hsiclust.core.metrics import contingency, matched_accuracy, nmi
-from hsiclust.mapping import projection
+from hsiclust.features import projection
 from hsiclust.mapping.clustering import ensemble, features, scale
 
 TIE = 0.01

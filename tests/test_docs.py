@@ -12,7 +12,7 @@ import shapely
 
 import hsiclust as hc
 from hsiclust.cli.main import COMMANDS, hsiclust
-from tests.cube.labels.files import write_vector
+from tests.labels.files import write_vector
 from tests.scenes import SAMPLE, TRANSFORM, fields, write_envi, write_tiff
 
 ROOT = Path(__file__).parents[1]

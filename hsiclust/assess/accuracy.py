@@ -10,10 +10,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from hsiclust.assess.pictures import Pictures
-from hsiclust.cube.labels.classes import listing
-from hsiclust.cube.maps import write_map
-from hsiclust.cube.outputs import PathLike, write_text
 from hsiclust.errors import HsiclustError
+from hsiclust.io.maps import write_map
+from hsiclust.io.staging import PathLike, write_text
+from hsiclust.labels.classes import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,14 +16,14 @@ from hsiclust.assess.scoring import score
 from hsiclust.assess.tally import Preview, Tally, tally_map
 from hsiclust.core import metrics
 from hsiclust.cube.grid import Grid
-from hsiclust.cube.labels.class_map import ClassMapLike, recode
-from hsiclust.cube.labels.classes import LabelClass, check_joinable, listing, lookup_table
-from hsiclust.cube.labels.layer import Layer
-from hsiclust.cube.labels.opening import VECTOR_SUFFIXES, LabelsLike, place_layer, read_layer
-from hsiclust.cube.labels.pixels import ClassCount, LabelledPixels, classes_of, count_values, strips
-from hsiclust.cube.labels.training import digest, layer_record, training_labels
-from hsiclust.cube.outputs import TRAINING_SUFFIX
 from hsiclust.errors import HsiclustError
+from hsiclust.io.staging import TRAINING_SUFFIX
+from hsiclust.labels.class_map import ClassMapLike, recode
+from hsiclust.labels.classes import LabelClass, check_joinable, listing, lookup_table
+from hsiclust.labels.layer import Layer
+from hsiclust.labels.opening import VECTOR_SUFFIXES, LabelsLike, place_layer, read_layer
+from hsiclust.labels.pixels import ClassCount, LabelledPixels, classes_of, count_values, strips
+from hsiclust.labels.training import digest, layer_record, training_labels
 from hsiclust.mapping.result import LabelMap
 from hsiclust.version import __version__
 

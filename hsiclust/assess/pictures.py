@@ -8,8 +8,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from hsiclust.assess.tally import Preview
-from hsiclust.cube.labels.classes import Colour, LabelClass
-from hsiclust.cube.maps import MAX_LABEL, default_colours
+from hsiclust.io.maps import MAX_LABEL, default_colours
+from hsiclust.labels.classes import Colour, LabelClass
 
 Image = NDArray[np.int32]
 _UNMATCHED = ("Unmatched cluster", (190, 190, 190))

@@ -12,7 +12,7 @@ from hsiclust.assess.accuracy import TRAINING_DATA, Accuracy, ClassAccuracy, Mat
 from hsiclust.assess.pictures import Pictures, places
 from hsiclust.assess.tally import Preview, Tally
 from hsiclust.core import metrics
-from hsiclust.cube.labels.classes import LabelClass
+from hsiclust.labels.classes import LabelClass
 
 
 def score(

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hsiclust.cube.labels.pixels import LabelledPixels, Patches
+from hsiclust.labels.pixels import LabelledPixels, Patches
 
 Labels = NDArray[np.unsignedinteger]
 PREVIEW_SIDE = 1000

@@ -61,7 +61,7 @@ def classify(
 
     The accuracy is on --reference, or else by cross-validation that leaves out whole polygons or patches.
     """
-    from hsiclust.assess import validation
+    from hsiclust.mapping.classification import classify as validation
 
     result = validation.classify(opener(scene), train, **settings)
     accuracy, chosen = result.accuracy, result.settings

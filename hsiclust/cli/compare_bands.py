@@ -87,7 +87,7 @@ def compare_bands(
 
     Spatial features hide the differences between selections, so the result from the spectra alone is shown too.
     """
-    from hsiclust.assess import compare
+    from hsiclust.selection import compare
 
     chosen = compare.USUAL_METHODS if methods is None else [method for method in methods if method != "none"]
     comparison = compare.compare_bands(opener(scene), reference, methods=chosen, **settings)

@@ -12,7 +12,7 @@ from hsiclust.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
     from hsiclust.assess.accuracy import Accuracy
-    from hsiclust.cube.labels.pixels import ClassCount
+    from hsiclust.labels.pixels import ClassCount
 
 log = logging.getLogger(__name__)
 _WIDEST_MATRIX = 20  # classes; a larger one would not fit a terminal

@@ -17,8 +17,8 @@ from hsiclust.cli.output import print_json, printable
 def info(scene: Path, opener: options.Opener, as_json: bool) -> None:
     """Describe a scene, and list the bands that analysis leaves out."""
     from hsiclust.cube.bands import ranges
-    from hsiclust.cube.description import describe
     from hsiclust.cube.scene import by_reason
+    from hsiclust.scenes.description import describe
 
     facts = describe(opener(scene))
     if as_json:

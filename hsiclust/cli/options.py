@@ -94,8 +94,8 @@ def scene_options(function: Command) -> Command:
         given = {name: arguments.pop(name) for name in ("bands", "exclude", "nodata", "valid_mask", "wavelengths")}
 
         def opener(path: Path) -> "xr.DataArray":
-            from hsiclust.cube.opening import cube_from
-            from hsiclust.cube.readers import open_source
+            from hsiclust.io.readers import open_source
+            from hsiclust.scenes.opening import cube_from
 
             return cube_from(open_source(path, variable=variable), **given)
 
@@ -161,7 +161,7 @@ def _paths(kind: type) -> list[tuple[Path, Any]]:
 
 def inputs() -> list[Path]:
     """Every file that the running command was given to read."""
-    from hsiclust.cube.band_lists import file_named
+    from hsiclust.io.band_lists import file_named
 
     lists = (file_named(click.get_current_context().params.get(name)) for name in ("bands", "exclude", "require_bands"))
     return [*(path for path, _ in _paths(InputPath)), *filter(None, lists)]
@@ -169,7 +169,7 @@ def inputs() -> list[Path]:
 
 def check_outputs(maps: Sequence[Path] = (), others: Sequence[Path] = ()) -> None:
     """Refuse the running command's outputs, and these others, if one cannot be written or two are the same."""
-    from hsiclust.cube.outputs import check_output, files_of
+    from hsiclust.io.staging import check_output, files_of
 
     taken: set[str] = set()
     replace, read = click.get_current_context().params.get("overwrite", False), inputs()
@@ -181,7 +181,7 @@ def check_outputs(maps: Sequence[Path] = (), others: Sequence[Path] = ()) -> Non
 
 
 def save_figure(figure: Any, path: Path, overwrite: bool) -> None:
-    from hsiclust.cube.outputs import staged
+    from hsiclust.io.staging import staged
 
     with staged(path, overwrite) as temporary:
         figure.savefig(temporary)

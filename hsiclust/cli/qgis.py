@@ -108,7 +108,7 @@ def copy_plugin(target: Path, executable: Path) -> None:
 
 def enable(profile: Path) -> None:
     """Tick the plugin in the profile's settings. Qt's dialect of INI survives only if the rest is left alone."""
-    from hsiclust.cube.outputs import staged
+    from hsiclust.io.staging import staged
 
     major = 4 if profile.resolve().parents[1].name == "QGIS4" else 3
     default = profile / ("qgis.org" if sys.platform == "darwin" else "QGIS") / f"QGIS{major}.ini"

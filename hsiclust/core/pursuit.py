@@ -7,15 +7,14 @@ coefficients until the end.
 
 from collections.abc import Callable
 
-import numba
 import numpy as np
+
+from hsiclust.core.compiled import compiled
 
 LANES = 64  # atoms are padded to a multiple of this, so that the vector loops have no scalar tail
 CHUNK = 256  # samples coded at a time, whose kernel rows then stay in the cache
 FARTHEST = 30  # floors the kernel at exp(-30), whose square is still clear of float32's slow subnormal range
 FAINT = 1e-20  # a gain under this says only that the sample is beyond the reach of every atom
-
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 
 
 class Pursuit:

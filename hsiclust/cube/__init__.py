@@ -1,1 +1,1 @@
-"""The datacube: readers, band metadata, masks, samples, tiles, label layers and writers."""
+"""The datacube: band metadata, grids, screening, the sample and tiles. It knows no file format."""

@@ -13,12 +13,12 @@ import xarray as xr
 from hsiclust.cube.bands import Bands, ranges
 from hsiclust.cube.grid import Window, grid_of, tiles
 from hsiclust.cube.masks import Block, BlockReader, plausible_limits
-from hsiclust.cube.opening import checked_cube
 from hsiclust.cube.parallel import one_blas_thread, run_all
 from hsiclust.cube.sampling import in_file_order
 from hsiclust.cube.screening import DEAD_COLUMN, EMPTY, HOLES, survey
 from hsiclust.cube.view import view_of
 from hsiclust.errors import HsiclustError
+from hsiclust.scenes.opening import checked_cube
 
 Result = TypeVar("Result")
 CELL = (32, 256)  # pixels that reach the mathematics together: a few megabytes, so that they stay in the cache

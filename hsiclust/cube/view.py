@@ -9,8 +9,8 @@ import xarray as xr
 from hsiclust.cube.bands import Bands
 from hsiclust.cube.grid import Window, grid_of
 from hsiclust.cube.lazy import WindowedArray, unread
-from hsiclust.cube.readers import Source
-from hsiclust.cube.readers.arrays import ArraySource
+from hsiclust.io.arrays import ArraySource
+from hsiclust.io.readers import Source
 
 _REGION_BYTES = 128 << 20  # of stored values that one thread holds
 

@@ -9,8 +9,8 @@ from hsiclust.errors import require
 if TYPE_CHECKING:
     import xarray as xr
 
-    from hsiclust.cube.labels.opening import LabelsLike
     from hsiclust.explorer.widget import Explorer, Selections
+    from hsiclust.labels.opening import LabelsLike
     from hsiclust.mapping.result import LabelMap
 
 

@@ -11,9 +11,9 @@ from matplotlib.image import imsave
 
 from hsiclust.cube.bands import Bands
 from hsiclust.cube.grid import Window
-from hsiclust.cube.maps import default_colours
 from hsiclust.cube.overview import composite_bands, overview, step_for, stretch, thinned
 from hsiclust.cube.scene import Scene
+from hsiclust.io.maps import default_colours
 from hsiclust.plots.maps import coloured
 from hsiclust.selection.result import Selection
 

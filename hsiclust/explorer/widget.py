@@ -10,20 +10,20 @@ import anywidget
 import traitlets
 import xarray as xr
 
-from hsiclust.assess.compare_trials import Trials
 from hsiclust.choices import SELECTION_METHODS
-from hsiclust.cube.band_lists import FORMAT, BandList
 from hsiclust.cube.grid import Window
-from hsiclust.cube.labels.opening import LabelsLike, open_labels
-from hsiclust.cube.opening import checked_cube
 from hsiclust.cube.scene import Screening
 from hsiclust.errors import HsiclustError
 from hsiclust.explorer import content
+from hsiclust.io.band_lists import FORMAT, BandList
+from hsiclust.labels.opening import LabelsLike, open_labels
 from hsiclust.mapping.clustering import cluster
 from hsiclust.mapping.result import LabelMap
 from hsiclust.plots.common import png
+from hsiclust.scenes.opening import checked_cube
 from hsiclust.selection.result import Selection
 from hsiclust.selection.select import select_bands
+from hsiclust.selection.trials import Trials
 
 Selections = Selection | BandList | Sequence[Selection] | Mapping[str, Selection | BandList]
 COUNT = 20  # bands to start from, when no selection is given

@@ -8,11 +8,11 @@ from typing import Any
 
 import xarray as xr
 
-from hsiclust.cube.maps import RECORD_TAG
-from hsiclust.cube.outputs import check_output
-from hsiclust.cube.readers import open_source
-from hsiclust.cube.readers.pairing import TIFF_SUFFIXES
 from hsiclust.errors import HsiclustError
+from hsiclust.io.maps import RECORD_TAG
+from hsiclust.io.pairing import TIFF_SUFFIXES
+from hsiclust.io.readers import open_source
+from hsiclust.io.staging import check_output
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.saved import fingerprint
 

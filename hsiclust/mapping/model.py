@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.maps import Colour
-from hsiclust.cube.outputs import PathLike
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError
+from hsiclust.io.maps import Colour
+from hsiclust.io.staging import PathLike
 from hsiclust.version import __version__
 
 if TYPE_CHECKING:

@@ -11,12 +11,12 @@ import xarray as xr
 
 from hsiclust.cube.grid import Window
 from hsiclust.cube.lazy import lazy_layer
-from hsiclust.cube.maps import default_colours, write_layer, write_map
 from hsiclust.cube.masks import Block
-from hsiclust.cube.outputs import PathLike, write_csv
 from hsiclust.cube.overview import composite, step_for, thinned
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.streaming import stream
+from hsiclust.io.maps import default_colours, write_layer, write_map
+from hsiclust.io.staging import PathLike, write_csv
 from hsiclust.mapping.model import Model
 from hsiclust.mapping.saved import fingerprint
 from hsiclust.mapping.store import TileStore

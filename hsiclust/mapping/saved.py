@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.outputs import PathLike, staged
 from hsiclust.errors import HsiclustError
+from hsiclust.io.staging import PathLike, staged
 from hsiclust.mapping.model import STORABLE, Model, storable
 from hsiclust.version import __version__
 

@@ -5,11 +5,11 @@ from collections.abc import Sized
 import numpy as np
 import xarray as xr
 
-from hsiclust.cube.band_lists import BandList, choose, resolve
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.opening import checked_cube
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError
+from hsiclust.io.band_lists import BandList, choose, resolve
+from hsiclust.scenes.opening import checked_cube
 
 
 def scene_with(cube: xr.DataArray, listed: BandList | None) -> tuple[Scene, np.ndarray]:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import xarray as xr
 
-from hsiclust.cube.band_lists import FORMAT, BandList
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.outputs import PathLike
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
-from hsiclust.cube.subsets import write_subset
 from hsiclust.errors import HsiclustError
+from hsiclust.io.band_lists import FORMAT, BandList
+from hsiclust.io.staging import PathLike
+from hsiclust.io.subsets import write_subset
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.request import Choice
 from hsiclust.selection.statistics import Statistics

@@ -6,10 +6,10 @@ import numpy as np
 import xarray as xr
 
 from hsiclust.choices import SELECTION_METHODS
-from hsiclust.cube.band_lists import BandList
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_choice, check_seed, check_whole
+from hsiclust.io.band_lists import BandList
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.request import Choice, Request
 from hsiclust.selection.result import Selection

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsiclust.cube.noise import regression_noise
+from hsiclust.features.noise import regression_noise
 from hsiclust.selection.request import Request
 from hsiclust.selection.statistics import Statistics
 

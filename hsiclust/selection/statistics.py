@@ -8,8 +8,8 @@ import numpy as np
 
 from hsiclust.core.axes import leading_axes
 from hsiclust.cube.masks import Block
-from hsiclust.cube.noise import regression_noise
 from hsiclust.cube.scene import Scene
+from hsiclust.features.noise import regression_noise
 
 _PIXELS, _PIXELS_AT_ONCE = 24_000, 1024
 

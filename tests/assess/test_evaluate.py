@@ -10,11 +10,11 @@ from hsiclust import HsiclustError
 from hsiclust.assess.evaluate import evaluate, evaluate_pixels
 from hsiclust.core.metrics import accuracy_interval
 from hsiclust.cube.grid import Grid
-from hsiclust.cube.labels import open_labels, pixels
-from hsiclust.cube.labels.pixels import class_counts, labelled_pixels
-from hsiclust.cube.labels.training import training_record
-from hsiclust.cube.maps import write_map
-from tests.cube.labels.files import GRID, TRUTH, regions, write_vector
+from hsiclust.io.maps import write_map
+from hsiclust.labels import open_labels, pixels
+from hsiclust.labels.pixels import class_counts, labelled_pixels
+from hsiclust.labels.training import training_record
+from tests.labels.files import GRID, TRUTH, regions, write_vector
 
 FOUND = np.where(TRUTH > 0, TRUTH, 5)
 FOUND[1, 2:8], FOUND[7, 1:4] = 7, 0  # 6 of class 2's 24 pixels are wrong, and 3 of class 5's 12 have no data

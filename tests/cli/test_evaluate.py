@@ -7,9 +7,9 @@ import pytest
 import xarray as xr
 from shapely import box
 
-from hsiclust.cube.labels import open_labels
-from hsiclust.cube.maps import write_map
-from tests.cube.labels.files import GRID, TRUTH, regions, write_raster, write_vector
+from hsiclust.io.maps import write_map
+from hsiclust.labels import open_labels
+from tests.labels.files import GRID, TRUTH, regions, write_raster, write_vector
 
 NAMES = ["<script>x</script> & co", "$\\nope$ =1+1", "_hidden"]
 SCORE = ("evaluate", "map.tif", "--reference", "truth.gpkg")

@@ -4,10 +4,10 @@ import pytest
 import hsiclust as hc
 from hsiclust.cube import sampling
 from hsiclust.cube.grid import Window
-from hsiclust.cube.noise import regression_noise
 from hsiclust.cube.overview import overview
 from hsiclust.cube.patches import patches, sample_patches
 from hsiclust.cube.scene import Scene
+from hsiclust.features.noise import regression_noise
 from tests.scenes import braces, fields, write_envi, write_tiff
 
 RANDOM = np.random.default_rng(0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hsiclust as hc
-from hsiclust.cube.subsets import write_subset
+from hsiclust.io.subsets import write_subset
 from tests.scenes import braces, fields, wavelengths, write_envi, write_tiff
 
 STORED, TRUTH = fields()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hsiclust.assess.evaluate import evaluate
-from hsiclust.cube.labels import open_labels
+from hsiclust.labels import open_labels
 
 
 def test_panels_share_the_references_colours_and_mark_the_errors():

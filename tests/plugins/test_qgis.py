@@ -13,7 +13,7 @@ import pytest
 import rasterio
 
 from hsiclust.choices import CLUSTERING_METHODS, SELECTION_METHODS, SPATIAL_FORMS
-from hsiclust.cube.maps import default_colours
+from hsiclust.io.maps import default_colours
 from tests.programs import find_program
 from tests.scenes import fields, read_map, wavelengths, write_envi, write_tiff
 

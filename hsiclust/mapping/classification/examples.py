@@ -10,11 +10,11 @@ import numpy as np
 import xarray as xr
 
 from hsiclust.cube.grid import Window, paste, tiles
-from hsiclust.cube.labels.pixels import LabelledPixels, labelled_pixels
 from hsiclust.cube.masks import Block, BlockReader
 from hsiclust.cube.parallel import run_all
 from hsiclust.cube.scene import CELL, Scene
 from hsiclust.cube.streaming import TILE, Piece
+from hsiclust.labels.pixels import LabelledPixels, labelled_pixels
 from hsiclust.mapping.classification.features import PixelFeatures, reach
 
 ASSURED = 10

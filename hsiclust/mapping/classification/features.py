@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from hsiclust.core.axes import leading_axes, second_moments, unit_rows
-from hsiclust.cube.noise import regression_noise
 from hsiclust.cube.scene import Scene
+from hsiclust.features.noise import regression_noise
+from hsiclust.features.projection import Projection, evened
+from hsiclust.features.smoothing import changes, smooth, typical_change
 from hsiclust.mapping.model import storable
-from hsiclust.mapping.projection import Projection, evened
-from hsiclust.mapping.smoothing import changes, smooth, typical_change
 
 COMPONENTS = 24
 SPECTRA = 20_000  # that the components are fitted on

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from hsiclust.choices import SPATIAL_FORMS, WIDEST_SCALE
-from hsiclust.cube.labels.pixels import LabelledPixels
 from hsiclust.cube.parallel import run_all
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_choice, check_whole
+from hsiclust.labels.pixels import LabelledPixels
 from hsiclust.mapping.classification.examples import Examples, fair_order, read_windows
 from hsiclust.mapping.classification.features import PixelFeatures, reach
 from hsiclust.mapping.classification.labeller import SparseLabeller

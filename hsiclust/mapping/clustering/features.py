@@ -8,12 +8,12 @@ import numpy as np
 
 from hsiclust.core.axes import leading_axes, second_moments, unit_rows
 from hsiclust.cube.masks import Block
-from hsiclust.cube.noise import regression_noise
+from hsiclust.features.noise import regression_noise
+from hsiclust.features.projection import Projection, evened
+from hsiclust.features.smoothing import changes, smooth, typical_change
 from hsiclust.mapping.clustering.sample import Mosaic, draw, draw_spectra, mosaic
 from hsiclust.mapping.clustering.scale import WIDEST, Evidence, outlines, speckle
 from hsiclust.mapping.model import storable
-from hsiclust.mapping.projection import Projection, evened
-from hsiclust.mapping.smoothing import changes, smooth, typical_change
 
 PIXELS = 16_000  # that a covariance is measured on
 COMPONENTS = 24

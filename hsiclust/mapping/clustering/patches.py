@@ -8,9 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from hsiclust.core.axes import principal_axes
 from hsiclust.cube.masks import Block
+from hsiclust.features.projection import Projection
 from hsiclust.mapping.clustering.sample import Mosaic, draw, draw_spectra, mosaic
 from hsiclust.mapping.model import storable
-from hsiclust.mapping.projection import Projection
 
 PIXELS = 8000
 COMPONENTS = 32  # spectra are reduced first, so that tiles stay small

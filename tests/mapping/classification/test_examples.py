@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import hsiclust as hc
-from hsiclust.cube.labels.pixels import labelled_pixels
 from hsiclust.cube.scene import Scene
+from hsiclust.labels.pixels import labelled_pixels
 from hsiclust.mapping.classification.examples import fair_order, labelled_data, pick, ranks, read_windows
 from hsiclust.mapping.classification.features import PixelFeatures
 from hsiclust.mapping.classification.fitting import validation_groups

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from hsiclust.features.projection import Projection
 from hsiclust.mapping.clustering.anchors import Anchors
 from hsiclust.mapping.clustering.labeller import Prototypes
 from hsiclust.mapping.clustering.patches import PatchFeatures
 from hsiclust.mapping.clustering.sample import Mosaic
 from hsiclust.mapping.clustering.scale import Evidence, outlines
-from hsiclust.mapping.projection import Projection
 
 EVERYTHING = slice(None), slice(None)
 

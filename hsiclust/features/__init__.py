@@ -1,0 +1,1 @@
+"""What the methods see of a pixel: noise-adjusted components, and means that stop at edges."""

@@ -1,0 +1,100 @@
+"""Bare arrays: `.npy` and `.mat` files, and arrays in memory."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsiclust.cube.bands import Bands
+from hsiclust.cube.grid import Grid, Window
+from hsiclust.errors import HsiclustError
+from hsiclust.io.raw import RawSource
+from hsiclust.io.source import Source, check_shape, take_bands
+
+_EXPECTED = {2: "a 2-D array (y, x)", 3: "a 3-D cube (y, x, band)"}
+_NOT_NUMBERS = ("cell", "struct", "char", "sparse", "object", "function", "opaque", "unknown")
+
+
+@dataclass(kw_only=True, eq=False)
+class ArraySource(Source):
+    array: Any  # (band, y, x): numpy, or an xarray Variable, which may be lazy
+
+    def read_each(self, bands: np.ndarray, windows: Sequence[Window]) -> Iterator[np.ndarray]:
+        region = Window.around(windows)
+        stored = np.asarray(take_bands(self.array[:, *region.slices], bands))
+        for window in windows:
+            yield stored[:, *window.within(region)]
+
+
+def _described(name: object, shape: tuple[int, ...], dtype: np.dtype, dimensions: int) -> dict[str, Any]:
+    """What a source needs to know of a (y, x) or (y, x, band) array."""
+    if len(shape) != dimensions and not (dimensions == 2 and shape[2:] == (1,)):
+        raise HsiclustError(f"{name} holds an array of shape {shape}, where {_EXPECTED[dimensions]} is needed.")
+    if dtype.kind not in "buif":
+        raise HsiclustError(f"{name} holds values of type {dtype}, where real numbers are needed.")
+    height, width, count = (*shape, 1)[:3]
+    check_shape(name, (count, height, width))
+    return {
+        "name": str(name),
+        "dtype": np.dtype("u1") if dtype.kind == "b" else dtype.newbyteorder("="),
+        "grid": Grid((height, width)),
+        "bands": Bands(np.arange(1, count + 1), total=count),
+    }
+
+
+def from_array(array: np.ndarray, name: object = "The array", dimensions: int = 3, **more: Any) -> ArraySource:
+    described = _described(name, array.shape, array.dtype, dimensions)
+    return ArraySource(array=np.atleast_3d(array).transpose(2, 0, 1), **described, **more)
+
+
+def open_npy(path: Path, dimensions: int) -> RawSource:
+    try:
+        with path.open("rb") as file:
+            first = np.lib.format.read_magic(file) == (1, 0)
+            read = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+            (shape, fortran, dtype), skip = read(file), file.tell()
+    except Exception as error:  # numpy's parser fails in many ways
+        raise HsiclustError(f"{path} is damaged or not a .npy file: {error}") from error
+    described = _described(path, shape, dtype, dimensions)
+    if path.stat().st_size < skip + math.prod(shape) * dtype.itemsize:
+        raise HsiclustError(f"{path} is truncated: it is too short for an array of shape {shape}. Copy it again.")
+    axes = (0, 2, 1) if fortran else (1, 2, 0)
+    path = path.absolute()
+    return RawSource(files=(path,), binary=path, stored_dtype=dtype, axes=axes, skip=skip, **described)
+
+
+def open_mat(path: Path, dimensions: int, variable: str | None) -> ArraySource:
+    import scipy.io
+
+    try:
+        listed = {name: shape for name, shape, kind in scipy.io.whosmat(path) if kind not in _NOT_NUMBERS}
+        variable = _variable(path, listed, dimensions, variable)
+        array = scipy.io.loadmat(path, variable_names=[variable])[variable]
+    except HsiclustError:
+        raise
+    except NotImplementedError as error:
+        raise HsiclustError(
+            f"{path} is in MATLAB's v7.3 (HDF5) format, which is not supported. Convert it in MATLAB with "
+            "save('scene.mat', 'cube', '-v7'), or in Python with "
+            "numpy.save('scene.npy', h5py.File(path)['cube'][()].T)."
+        ) from error
+    except Exception as error:  # scipy's parser fails in many ways
+        raise HsiclustError(f"{path} is damaged or not a MATLAB file: {error}") from error
+    return from_array(array, path, dimensions, files=(path.absolute(),), tags={"variable": variable})
+
+
+def _variable(path: Path, shapes: dict[str, tuple[int, ...]], dimensions: int, named: str | None) -> str:
+    fitting = [
+        name for name, shape in shapes.items() if len(shape) == dimensions and (dimensions == 3 or min(shape) > 1)
+    ]
+    if named in shapes or (named is None and len(fitting) == 1):
+        return named or fitting[0]
+    held = ", ".join(f"{name} {shape}" for name, shape in shapes.items()) or "no arrays"
+    if named or not fitting:
+        wanted = f"no variable '{named}'" if named else f"no variable that is {_EXPECTED[dimensions]}"
+        raise HsiclustError(f"{path} has {wanted}. It holds {held}.")
+    option = "--variable" if dimensions == 3 else "the field option"
+    raise HsiclustError(f"{path} has several variables that could be meant: {held}. Name one with {option}.")

@@ -1,0 +1,148 @@
+"""Open labels of any kind on a scene's grid."""
+
+import logging
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from hsiclust.cube.grid import Grid, grid_of
+from hsiclust.errors import HsiclustError
+from hsiclust.io.maps import MAX_LABEL
+from hsiclust.labels.class_map import ClassMapLike, recode
+from hsiclust.labels.classes import MOST_CLASSES, check_joinable, listing
+from hsiclust.labels.layer import Layer
+from hsiclust.labels.rasters import from_file, from_memory, raster_layer
+
+log = logging.getLogger(__name__)
+
+LabelsLike = str | PathLike[str] | xr.DataArray | ArrayLike
+VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".zip")
+_NOT_LABELS = (".dbf", ".shx", ".prj", ".csv", ".xlsx", ".kml", ".kmz", ".roi", ".xml")
+MOST_PIXELS = 2_000_000_000
+
+
+def open_labels(
+    source: LabelsLike,
+    like: xr.DataArray | Grid | None = None,
+    field: str | None = None,
+    class_map: ClassMapLike | None = None,
+) -> xr.DataArray:
+    """Read labels as a (y, x) DataArray of class values, 0 where there is none.
+
+    `source` is a raster or vector file, or an array. It is placed on the grid of `like`, a cube or a map, which a
+    vector file needs. `field` names a vector's class column, or a `.mat` file's variable. `class_map`, a CSV file or a
+    dict, renames, merges or (with 0) drops classes.
+
+    By class value, `attrs` holds the `names` and `colours` that the source states, how many labels lay `outside` the
+    grid, and how many pixels were left out as `contested` between classes.
+
+    >>> open_labels([[1, 2], [3, 0]], class_map={2: 1}).values.tolist()
+    [[1, 1], [3, 0]]
+    """
+    return place_layer(recode([read_layer(source, like, field)], class_map)[0])
+
+
+def open_label_pair(
+    train: LabelsLike,
+    reference: LabelsLike | None,
+    like: xr.DataArray | Grid,
+    train_field: str | None = None,
+    reference_field: str | None = None,
+    class_map: ClassMapLike | None = None,
+) -> tuple[xr.DataArray, xr.DataArray | None]:
+    """Training labels and perhaps a reference, under one class map. Refuses classes that cannot be compared."""
+    if reference is None:
+        return open_labels(train, like, train_field, class_map), None
+    training = read_layer(train, like, train_field, "the training array")
+    checking, training = recode([read_layer(reference, like, reference_field, "the reference"), training], class_map)
+    placed = place_layer(training), place_layer(checking)
+    check_joinable(training.kept, checking.kept, training.name, checking.name)
+    return placed
+
+
+def open_mask(source: LabelsLike, like: xr.DataArray | Grid) -> xr.DataArray:
+    """1 where a raster is neither 0 nor no data, or where a vector file has any feature; elsewhere 0."""
+    return place_layer(read_layer(source, like, None, "the mask", as_mask=True))
+
+
+def read_layer(
+    source: LabelsLike, like: Any, field: str | None, role: str = "the label array", as_mask: bool = False
+) -> Layer:
+    """`role` names a source that is not a file. A clustering or classification stands for its `labels`."""
+    source, like = (
+        given if isinstance(given, xr.DataArray) else getattr(given, "labels", given) for given in (source, like)
+    )
+    if not (like is None or isinstance(like, Grid) or {"y", "x"} <= set(getattr(like, "dims", ()))):
+        raise HsiclustError("like= must be a cube from open_scene or as_cube, or a map.")
+    grid = grid_of(like) if isinstance(like, xr.DataArray) else like
+    if not isinstance(source, str | PathLike):
+        return raster_layer(from_memory(source, role), grid, as_mask)
+    path = Path(source).expanduser()
+    if path.suffix.lower() in _NOT_LABELS:
+        raise HsiclustError(f"{path.name} is not a label layer. Give a raster, or a .gpkg, .shp or .geojson file.")
+    if path.suffix.lower() not in VECTOR_SUFFIXES:
+        raster = from_file(path, field)
+        _check_size(grid or raster.grid, path)
+        return raster_layer(raster, grid, as_mask)
+    if not path.is_file():
+        raise HsiclustError(f"{path} does not exist.")
+    if grid is None:
+        raise HsiclustError(f"{path.name} is a vector file, which has no grid. Give like=, the scene to place it on.")
+    from hsiclust.labels.vectors import read_vector
+
+    _check_size(grid, path)
+    return read_vector(path.absolute(), grid, field, as_mask)
+
+
+def place_layer(layer: Layer) -> xr.DataArray:
+    classes = layer.kept
+    _check_classes(layer)
+    placed = layer.place([entry.value for entry in layer.classes])
+    if placed.contested:
+        log.warning(
+            "%s: where different classes overlap (%s), the pixels are left unlabelled.",
+            layer.name,
+            listing(entry for entry in classes if entry.value in placed.contested),
+        )
+    if not placed.labels.any():
+        if placed.contested:
+            cause = "every label overlaps one of another class. Remove the overlaps"
+        elif placed.outside:
+            cause = "its labels do not overlap the scene, but all lie outside it. Check its CRS and its extent"
+        else:
+            cause = "no label covers most of a pixel of the scene. Give such small labels as polygons or points"
+        raise HsiclustError(f"{layer.name}: {cause}.")
+    attrs = {
+        "names": {entry.value: entry.name for entry in classes if entry.name},
+        "colours": {entry.value: entry.colour for entry in classes if entry.colour},
+        "outside": dict(placed.outside),
+        "contested": dict(placed.contested),
+        "numbered": layer.numbered,
+        "source": layer.name,
+        "files": layer.files,
+    }
+    attrs |= {"record": layer.record} if layer.record else {}
+    return xr.DataArray(placed.labels, layer.grid.coords(), ("y", "x"), "labels", attrs)
+
+
+def _check_size(grid: Grid, path: Path) -> None:
+    if np.prod(grid.shape, dtype=float) > MOST_PIXELS:
+        raise HsiclustError(f"{path.name} would fill over {MOST_PIXELS:,} pixels, the limit. Work on a part of it.")
+
+
+def _check_classes(layer: Layer) -> None:
+    if not layer.kept:
+        raise HsiclustError(
+            f"{layer.name} has no labels that overlap the scene: it holds only 0, which means unlabelled, or no data."
+        )
+    if len(layer.kept) > MOST_CLASSES:
+        raise HsiclustError(f"{layer.name} has over {MOST_CLASSES:,} classes, the limit. Is that the right field?")
+    if odd := [entry.value for entry in layer.kept if not 0 < entry.value <= MAX_LABEL]:
+        raise HsiclustError(
+            f"{layer.name} has class numbers outside 1 to {MAX_LABEL}: {listing(odd)}. If that is no data, "
+            f"declare it so, or give --class-map a CSV file with the line '{odd[0]},0'. Such a line can also name it."
+        )

@@ -1,0 +1,161 @@
+"""Classify a scene, and say how far the map can be trusted."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from hsiclust.assess.accuracy import Accuracy
+from hsiclust.assess.evaluate import evaluate, evaluate_pixels
+from hsiclust.core.metrics import accuracy_interval
+from hsiclust.cube.parallel import one_blas_thread
+from hsiclust.cube.scene import Scene
+from hsiclust.errors import HsiclustError, check_seed
+from hsiclust.io.maps import default_colours
+from hsiclust.labels.class_map import ClassMapLike
+from hsiclust.labels.classes import listing
+from hsiclust.labels.opening import LabelsLike, open_label_pair
+from hsiclust.labels.pixels import ClassCount, class_counts
+from hsiclust.labels.training import training_record
+from hsiclust.mapping.classification.examples import labelled_data
+from hsiclust.mapping.classification.fitting import BUFFER, Fit, Form, fit
+from hsiclust.mapping.model import Model
+from hsiclust.mapping.result import LabelMap
+
+log = logging.getLogger(__name__)
+
+
+class Classification(LabelMap):
+    """A map of classes.
+
+    Attributes:
+        accuracy: on pixels that the classifier had not seen. Its `validation` says which.
+        training: for each class, how many labels were used, lay outside or fell on no data.
+    """
+
+    accuracy: Accuracy
+
+    def __init__(self, model: Model, scene: Scene, training: Sequence[ClassCount]) -> None:
+        super().__init__(model, scene)
+        self.training = training
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The spatial form, its scale and the kernel, whether given or chosen."""
+        return self.model.record["settings"]
+
+
+def classify(
+    cube: xr.DataArray,
+    train: LabelsLike,
+    reference: LabelsLike | None = None,
+    *,
+    spatial: str = "composite",
+    spatial_scale: int | None = None,
+    gamma: float | None = None,
+    train_field: str | None = None,
+    reference_field: str | None = None,
+    class_map: ClassMapLike | None = None,
+    seed: int = 0,
+) -> Classification:
+    """Map a scene into the classes of some labelled pixels, with KSRC.
+
+    Args:
+        cube: as from `open_scene`.
+        train: a raster or vector file or an array, with 2 or more pixels of each class.
+        reference: labels to score the map on, less any pixel that it was trained on. Without them, the accuracy is by
+            cross-validation that leaves out whole polygons or patches.
+        spatial: "composite" compares spectra and neighbourhood means in one kernel, "joint" gives the pixels of a
+            window one support, and "none" uses spectra only.
+        spatial_scale: the neighbourhood's width in pixels, of which the nearest of 1, 15, 45 and 107 is used; in the
+            joint form, of 1, 3, 5 and 9. By default it is chosen from the labels.
+        gamma: how narrow the kernel is, over the training pixels' mean squared distance. By default it is chosen too.
+        train_field, reference_field, class_map: as `field` and `class_map` of `open_labels`.
+        seed: of the draws from very many pixels or labels.
+    """
+    form = Form(spatial, spatial_scale, gamma)
+    check_seed(seed)
+    scene = Scene(cube)
+    layer, checking = open_label_pair(train, reference, scene.grid, train_field, reference_field, class_map)
+    pixels = labelled_data(scene, layer)
+    counts = class_counts(layer, pixels.values)
+    _check_counts(counts, layer.attrs["source"], scene.name)
+    with one_blas_thread():
+        fitted = fit(scene, pixels, form, np.random.default_rng(seed))
+
+    values, files = fitted.values.tolist(), (*scene.files, *layer.attrs["files"])
+    record = {
+        "kind": "classification",
+        "method": "ksrc",
+        "settings": {"spatial": spatial, **fitted.described(), "seed": int(seed)},
+        "training": training_record(pixels, scene.grid),
+    }
+    model = Model(
+        fitted.labeller,
+        scene.bands,
+        scene.value_range,
+        fitted.values,
+        names={count.value: count.name for count in counts if count.used},
+        colours={v: layer.attrs["colours"].get(v, colour) for v, colour in default_colours(values).items()},
+        record=record,
+        files=files + (() if checking is None else tuple(checking.attrs["files"])),
+    )
+    result = Classification(model, scene, counts)
+    accuracy = None if checking is None else evaluate(result, checking, match=False)
+    if accuracy is None or accuracy.is_training:
+        notes = ["The reference holds only training pixels, so it was not used."] * (accuracy is not None)
+        accuracy = _cross_validated(fitted, layer, result, notes)
+    result.accuracy = replace(accuracy, files=tuple(map(Path, model.files)))
+    return result
+
+
+def _check_counts(counts: Sequence[ClassCount], source: str, scene: str) -> None:
+    used = [count.name for count in counts if count.used]
+    if not used:
+        raise HsiclustError(f"{source} does not overlap the data of {scene}: no label lies on a valid pixel.")
+    if len(used) == 1:
+        raise HsiclustError(
+            f"{source}: only one class ({used[0]}) lies on the data of {scene}. Label at least one more."
+        )
+    if lone := [count.name for count in counts if count.used == 1]:
+        raise HsiclustError(
+            f"{source}: a class needs 2 pixels on the data of {scene}, but these have 1: {listing(lone)}. Label more, "
+            "or merge or drop them with --class-map."
+        )
+    if missing := [count.name for count in counts if not count.used]:
+        log.warning("%s: the map lacks these classes, as they have no label on the data: %s.", source, listing(missing))
+
+
+def _cross_validated(fitted: Fit, layer: xr.DataArray, result: Classification, notes: Iterable[str]) -> Accuracy:
+    notes, scheme = list(notes), "cross-validation leaving out whole patches"
+    if count := len(fitted.halved):
+        scheme += f", but only half of the one patch of {count} class{'es' * (count > 1)} (optimistic)"
+        notes.append(
+            f"One patch holds all labels of: {listing(result.model.names[value] for value in fitted.halved)}. "
+            "Each half was scored by the other, which flatters them. Label a second place, or give a reference."
+        )
+    if len(fitted.validated) < (total := sum(count.used for count in result.training)):
+        notes.append(f"The scored pixels are a random sample of the {total:,} labelled.")
+    notes += _far_from_labels(fitted)
+    return evaluate_pixels(fitted.validated, fitted.held_out, scheme, layer, result.labels, notes, result.training)
+
+
+def _far_from_labels(fitted: Fit) -> list[str]:
+    """Points in one field vouch for each other though they do not touch. Say what is left without that."""
+    scored = fitted.held_far > 0
+    if not scored.any():
+        return [f"Each class's labels lie within {BUFFER} pixels of each other. Expect less on ground far from them."]
+    pixels, found = fitted.validated.take(scored), fitted.held_far[scored]
+    right, groups = found == pixels.values, np.unique(pixels.groups, return_inverse=True)[1]
+    low, high = accuracy_interval(np.bincount(groups, right), np.bincount(groups))
+    if (fitted.held_out[scored] == pixels.values).mean() <= high:
+        return []
+    return [
+        f"That holds near the labels. With all within {BUFFER} pixels left out too, which is a harsh test of new "
+        f"ground in a small scene, OA falls to {right.mean():.3f} (95% interval {low:.3f} to {high:.3f}; "
+        f"{len(pixels):,} pixels)."
+    ]
