@@ -9,7 +9,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from hsiclust.assess.pictures import Pictures
+from hsiclust.assess.pictures import Pictures, colours_of
+from hsiclust.assess.report import report_page
 from hsiclust.errors import HsiclustError
 from hsiclust.io.maps import write_map
 from hsiclust.io.staging import PathLike, write_text
@@ -132,9 +133,12 @@ class Accuracy:
 
     def write_report(self, path: PathLike, overwrite: bool = False) -> None:
         """Write one HTML page that needs no other file: the figure, the scores and the tables."""
-        from hsiclust.assess.report import report_page
-
-        write_text(path, report_page(self), overwrite=overwrite, inputs=self.files)
+        heading = "Fit to training data" if self.is_training else "Map accuracy"
+        colours = colours_of(self.pictures.classes)
+        page = report_page(
+            self.to_dict(), heading, self.title, self.basis, self.class_table(), colours, self._repr_png_()
+        )
+        write_text(path, page, overwrite=overwrite, inputs=self.files)
 
     def write_map(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the map of classes that matching by majority made."""

@@ -17,6 +17,7 @@ from hsiclust.assess.tally import Preview, Tally, tally_map
 from hsiclust.core import metrics
 from hsiclust.cube.grid import Grid
 from hsiclust.errors import HsiclustError
+from hsiclust.io.maps import layer_attrs, read_attrs
 from hsiclust.io.staging import TRAINING_SUFFIX
 from hsiclust.labels.class_map import ClassMapLike, recode
 from hsiclust.labels.classes import LabelClass, check_joinable, listing, lookup_table
@@ -24,7 +25,6 @@ from hsiclust.labels.layer import Layer
 from hsiclust.labels.opening import VECTOR_SUFFIXES, LabelsLike, place_layer, read_layer
 from hsiclust.labels.pixels import ClassCount, LabelledPixels, classes_of, count_values, strips
 from hsiclust.labels.training import digest, layer_record, training_labels
-from hsiclust.mapping.result import LabelMap
 from hsiclust.version import __version__
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ _MATCHINGS: dict[bool | str, Matching] = {True: "one-to-one", False: "none", "ma
 
 
 def evaluate(
-    map: LabelMap | LabelsLike,
+    map: LabelsLike,
     reference: LabelsLike,
     match: bool | Literal["majority"] | None = None,
     *,
@@ -99,7 +99,7 @@ def evaluate_pixels(
     predicted, trained = np.asarray(found, np.uint16), np.zeros(len(pixels), bool)
     preview = Preview(layer.shape)
     preview.add(pixels, predicted, trained)
-    colours = {} if labels is None else labels.attrs.get("colours", {})
+    colours = {} if labels is None else read_attrs(labels.attrs)[2]
     classes = [replace(entry, colour=entry.colour or colours.get(entry.value)) for entry in classes_of(layer)]
     tally = Tally.of_pixels(pixels, predicted, trained)
     accuracy = score(tally, preview, layer, labels, classes, classes, "none", validation, notes)
@@ -108,11 +108,9 @@ def evaluate_pixels(
     return replace(accuracy, per_class=per_class, title=f"Classification from {layer.attrs['source']}")
 
 
-def _read_map(source: LabelMap | LabelsLike) -> Layer:
+def _read_map(source: LabelsLike) -> Layer:
     if isinstance(source, str | Path) and Path(source).suffix.lower() in VECTOR_SUFFIXES:
         raise HsiclustError(f"{source} is a vector file, but the map must be a raster. Is it meant as the reference?")
-    if isinstance(source, LabelMap):
-        return replace(read_layer(source.labels, None, None, "the map"), files=tuple(map(Path, source.files)))
     return read_layer(source, None, None, "the map")
 
 
@@ -207,7 +205,7 @@ def _classified(
     values = np.zeros(labels.shape, table.dtype)
     for rows in strips(labels.shape):
         values[rows] = table[labels.values[rows]]
-    made = {key: entry for key, entry in labels.attrs.get("record", {}).items() if key != "model"}
+    made = {key: entry for key, entry in read_attrs(labels.attrs)[0].items() if key != "model"}
     record = made | {
         "kind": "classification",
         "version": __version__,
@@ -216,9 +214,6 @@ def _classified(
         "training": layer_record(truth.values, grid),
     }
     given = [pair for pair in zip(classes, colours_of(classes), strict=True) if pair[0].value in table]
-    attrs = {
-        "names": {entry.value: entry.title for entry, _ in given},
-        "colours": {entry.value: colour for entry, colour in given},
-        "record": record,
-    }
-    return xr.DataArray(values, labels.coords, labels.dims, "labels", attrs)
+    names = {entry.value: entry.title for entry, _ in given}
+    colours = {entry.value: colour for entry, colour in given}
+    return xr.DataArray(values, labels.coords, labels.dims, "labels", layer_attrs(record, names, colours))

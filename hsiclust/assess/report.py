@@ -1,16 +1,11 @@
 """An accuracy as one HTML page, with no script and no link to any other file."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING
+from typing import Any
 
-from hsiclust.assess.pictures import colours_of
-from hsiclust.plots.common import png
 from hsiclust.version import __version__
-
-if TYPE_CHECKING:
-    from hsiclust.assess.accuracy import Accuracy
 
 _LARGEST_MATRIX = 100
 _STYLE = """
@@ -31,26 +26,33 @@ i { display: inline-block; width: .8em; height: .8em; margin-right: .5em; border
 """
 
 
-def report_page(accuracy: "Accuracy") -> str:
-    colours = colours_of(accuracy.pictures.classes)
+def report_page(
+    scores: Mapping[str, Any],
+    heading: str,
+    title: str,
+    basis: str,
+    class_table: tuple[list[str], list[list[str]]],
+    colours: Sequence[tuple[int, int, int]],
+    png: bytes,
+) -> str:
+    """The page. `scores` is what `Accuracy.to_dict` gives, and `colours` are those of its classes."""
     names = [
-        f'<i style="background:#{bytes(colour).hex()}"></i>{escape(entry.name)}'
-        for entry, colour in zip(accuracy.per_class, colours, strict=True)
+        f'<i style="background:#{bytes(colour).hex()}"></i>{escape(entry["name"])}'
+        for entry, colour in zip(scores["per_class"], colours, strict=True)
     ]
-    picture = base64.b64encode(png(accuracy.plot())).decode()
-    heading = "Fit to training data" if accuracy.is_training else "Map accuracy"
+    picture = base64.b64encode(png).decode()
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{heading}: {escape(accuracy.title)}</title><style>{_STYLE}</style></head><body>",
-            f"<h1>{heading}</h1><p>{escape(accuracy.title)}</p>",
-            f'<p class="quiet">{escape(accuracy.basis)}</p>',
-            _scores(accuracy),
-            *(f'<p class="note">{escape(note)}</p>' for note in accuracy.notes),
+            f"<title>{heading}: {escape(title)}</title><style>{_STYLE}</style></head><body>",
+            f"<h1>{heading}</h1><p>{escape(title)}</p>",
+            f'<p class="quiet">{escape(basis)}</p>',
+            _scores(scores),
+            *(f'<p class="note">{escape(note)}</p>' for note in scores["notes"]),
             f'<img alt="The reference, the map and its errors" src="data:image/png;base64,{picture}">',
-            _classes(accuracy, names),
-            _matrix(accuracy, names),
+            _classes(*class_table, names),
+            _matrix(scores, names),
             "<footer>The 95% interval counts each patch of the reference, not each pixel, as one independent sample. "
             "The figures hold for the whole map only as far as the labels are a fair sample of it. "
             f"Made by hsiclust {__version__}.</footer></body></html>\n",
@@ -58,43 +60,42 @@ def report_page(accuracy: "Accuracy") -> str:
     )
 
 
-def _scores(accuracy: "Accuracy") -> str:
-    low, high = accuracy.oa_interval
-    scores = {
-        "Overall accuracy (OA)": f"{accuracy.oa:.3f} <small>{low:.3f} to {high:.3f}</small>",
-        "Average accuracy (AA)": f"{accuracy.aa:.3f}",
-        "Kappa": f"{accuracy.kappa:.3f}",
+def _scores(scores: Mapping[str, Any]) -> str:
+    low, high = scores["oa_interval"]
+    shown = {
+        "Overall accuracy (OA)": f"{scores['oa']:.3f} <small>{low:.3f} to {high:.3f}</small>",
+        "Average accuracy (AA)": f"{scores['aa']:.3f}",
+        "Kappa": f"{scores['kappa']:.3f}",
     }
-    if accuracy.matching != "none":
-        scores |= {name: f"{getattr(accuracy, name.lower()):.3f}" for name in ("NMI", "ARI", "Purity", "Entropy")}
-    return "<dl>" + "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in scores.items()) + "</dl>"
+    if scores["matching"] != "none":
+        shown |= {name: f"{scores[name.lower()]:.3f}" for name in ("NMI", "ARI", "Purity", "Entropy")}
+    return "<dl>" + "".join(f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in shown.items()) + "</dl>"
 
 
-def _classes(accuracy: "Accuracy", names: list[str]) -> str:
-    titles, rows = accuracy.class_table()
+def _classes(titles: list[str], rows: list[list[str]], names: list[str]) -> str:
     return (
         '<h2>Classes</h2><p class="quiet">Producer\'s accuracy is the share of a class that the map finds; '
         "user's accuracy is the share of what it maps as that class that is right.</p>"
     ) + _table(map(escape, titles), names, ([f"<td>{escape(cell)}</td>" for cell in row[1:]] for row in rows))
 
 
-def _matrix(accuracy: "Accuracy", names: list[str]) -> str:
+def _matrix(scores: Mapping[str, Any], names: list[str]) -> str:
     if len(names) > _LARGEST_MATRIX:
         return f"<h2>Confusion matrix</h2><p>With over {_LARGEST_MATRIX} classes, only --json gives the matrix.</p>"
 
-    def cell(row: int, column: int) -> str:
-        count = accuracy.confusion[row, column]
+    def cell(count: int, total: int, is_right: bool) -> str:
         if not count:
             return "<td></td>"
-        shade = (
-            f"{'64,140,210' if row == column else '235,110,60'},{0.08 + 0.7 * count / accuracy.per_class[row].n:.2f}"
-        )
-        return f'<td style="background:rgba({shade})">{count:,}</td>'
+        colour = "64,140,210" if is_right else "235,110,60"
+        return f'<td style="background:rgba({colour},{0.08 + 0.7 * count / total:.2f})">{count:,}</td>'
 
-    height, width = accuracy.confusion.shape
-    columns = [*(entry.name for entry in accuracy.per_class), "Unmatched clusters"][:width]
+    confusion = scores["confusion"]
+    columns = [*(entry["name"] for entry in scores["per_class"]), "No class"][: len(confusion[0])]
     titles = ["", *(f"<span>{escape(name)}</span>" for name in columns)]
-    rows = ([cell(row, column) for column in range(width)] for row in range(height))
+    rows = (
+        [cell(count, sum(counts), row == column) for column, count in enumerate(counts)]
+        for row, counts in enumerate(confusion)
+    )
     return (
         '<h2>Confusion matrix</h2><p class="quiet">Pixels by reference class (rows) and mapped class (columns), '
         "shaded by their share of the row.</p>"

@@ -20,7 +20,14 @@ _WIDEST_MATRIX = 20  # classes; a larger one would not fit a terminal
 
 @click.command(short_help="Score a map against reference labels.")
 @click.argument("map_path", metavar="MAP", type=options.INPUT)
-@click.option("--reference", type=options.INPUT, required=True, metavar="LABELS", help="A raster, polygons or points.")
+@click.option(
+    "--reference",
+    type=options.INPUT,
+    required=True,
+    multiple=True,
+    metavar="LABELS",
+    help="A raster, polygons or points. Repeat it to join several files by class name.",
+)
 @options.reference_field
 @options.class_map
 @click.option(
@@ -36,7 +43,7 @@ _WIDEST_MATRIX = 20  # classes; a larger one would not fit a terminal
 @options.common
 def evaluate(
     map_path: Path,
-    reference: Path,
+    reference: tuple[Path, ...],
     reference_field: str | None,
     class_map: Path | None,
     match: bool | None,

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from hsiclust.errors import HsiclustError
 from hsiclust.io.tables import NUMBER, Column, read_columns, read_text
 
 FORMAT = 1  # of the JSON that select-bands prints
-BandList = str | os.PathLike[str] | int | Mapping[str, Any] | Iterable[int | str]
+BandList = str | os.PathLike[str] | int | Mapping[str, Any] | Iterable[Any]
 
 _NUMBER, _UNIT = r"(\d{1,9}(?:\.\d*)?|\.\d+)", r"(?: ?((?!to\b|and\b)[^\W\d]+))?"
 _TERM = re.compile(rf"{_NUMBER}{_UNIT}(?: ?(?:-|:|to) ?{_NUMBER}{_UNIT})?(?:[ ,;]+(?:and )?|$)")
@@ -29,6 +30,20 @@ def resolve(spec: BandList, bands: Bands) -> np.ndarray:
 
 def choose(spec: BandList, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     """Two masks over `bands`: those that a list means, and those that it names outright and not by a wavelength."""
+    chosen, named = np.zeros((2, len(bands)), bool)
+    for part in _parts(spec):
+        part_chosen, part_named = _choose_one(part, bands)
+        chosen, named = chosen | part_chosen, named | part_named
+    return chosen, named
+
+
+def _parts(spec: Any) -> list[Any]:
+    """The band lists in a list of them, as a repeated option gives. A list of numbers is one band list."""
+    several = isinstance(spec, list | tuple) and not all(isinstance(item, Real) for item in spec)
+    return list(spec) if several else [spec]
+
+
+def _choose_one(spec: Any, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     chosen, named = np.zeros((2, len(bands)), bool)
     if path := file_named(spec):
         text = read_text(path).strip()
@@ -55,8 +70,15 @@ def choose(spec: BandList, bands: Bands) -> tuple[np.ndarray, np.ndarray]:
     return chosen | named, named
 
 
+def files_named(spec: object) -> list[Path]:
+    """The files that a band list, or a list of band lists, names."""
+    return [path for part in _parts(spec) if (path := file_named(part))]
+
+
 def file_named(spec: object) -> Path | None:
-    """The file that a band list names, if it names one."""
+    """The file that a band list names, if it names one. Of several lists, the first file: `files_named` gives all."""
+    if isinstance(spec, list | tuple):
+        return next(filter(None, map(file_named, spec)), None)
     if isinstance(spec, os.PathLike):
         return Path(spec)
     if not isinstance(spec, str) or re.fullmatch(r"[\d\s,;-]*", spec) or len(spec) > 4000 or "{" in spec:

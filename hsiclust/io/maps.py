@@ -48,26 +48,73 @@ def default_colours(values: Iterable[int]) -> dict[int, Colour]:
     return {int(value): colour(int(value) - 1) for value in values}
 
 
+def layer_attrs(
+    record: Mapping[str, Any], names: Mapping[int, str] | None = None, colours: Mapping[int, Colour] | None = None
+) -> dict[str, Any]:
+    """The attributes of a map's layer, in a form that NetCDF and GeoTIFF can store.
+
+    Parameters
+    ----------
+    record : mapping
+        What made the layer: anything that JSON can hold.
+    names, colours : mapping, optional
+        By label value. An array with names holds labels, so it also declares 0 as no data.
+
+    Returns
+    -------
+    dict
+        One JSON text under "HSICLUST", as rioxarray gives on opening a map. `read_attrs` is the reverse.
+
+    Examples
+    --------
+    >>> layer_attrs({"kind": "clustering"}, {1: "Reed"})
+    {'HSICLUST': '{"kind": "clustering", "names": {"1": "Reed"}}', 'nodata': 0}
+    """
+    described = dict(record)
+    if names is not None:
+        described["names"] = {int(value): name for value, name in names.items()}
+    if colours is not None:
+        described["colours"] = {int(value): [int(part) for part in colour] for value, colour in colours.items()}
+    return {RECORD_TAG: json.dumps(described)} | ({} if names is None else {"nodata": 0})
+
+
+def read_attrs(
+    attrs: Mapping[Any, Any], source: object = "The map"
+) -> tuple[dict[str, Any], dict[int, str], dict[int, Colour]]:
+    """The record, names and colours in an array's attributes or a file's tags. Each is empty if it is not there."""
+    try:
+        record = dict(attrs["record"] if isinstance(attrs.get("record"), dict) else {})
+        record |= json.loads(attrs.get(RECORD_TAG, "{}"))
+        names = {int(value): str(name) for value, name in record.pop("names", {}).items()}
+        colours = {int(value): (r, g, b) for value, (r, g, b) in record.pop("colours", {}).items()}
+    except (AttributeError, TypeError, ValueError) as error:
+        raise HsiclustError(f"{source}: its {RECORD_TAG} tag is damaged. Make the map again.") from error
+    # `open_labels` gives names and colours as dicts. Read back from a file, they are text, which is of no use.
+    names |= attrs["names"] if isinstance(attrs.get("names"), dict) else {}
+    colours |= attrs["colours"] if isinstance(attrs.get("colours"), dict) else {}
+    return record, names, colours
+
+
 def write_map(labels: xr.DataArray, path: PathLike, overwrite: bool = False, inputs: Iterable[PathLike] = ()) -> None:
     """Write a (y, x) label layer as a GeoTIFF, with the names, colours and record in its attributes."""
+    record, names, colours = read_attrs(labels.attrs)
     with staged(path, overwrite, inputs, TIFF_SUFFIXES) as temporary:
         counts = np.zeros(MAX_LABEL + 1, np.int64)
         for _, values in _pieces(labels):
             if values.min() < 0 or values.max() > MAX_LABEL:
                 raise HsiclustError(f"Cannot write {path}: labels must lie between 0 and {MAX_LABEL:,}.")
             counts += np.bincount(values.ravel(), minlength=len(counts))
-        names = labels.attrs.get("names") or {}
         listed = sorted({*names, *np.flatnonzero(counts).tolist()} - {0})
         names = {value: names.get(value) or f"Class {value}" for value in listed}
-        colours = default_colours(listed) | {v: c for v, c in labels.attrs.get("colours", {}).items() if v in names}
+        colours = default_colours(listed) | {v: c for v, c in colours.items() if v in names}
 
         def describe(out: Any) -> None:
             out.write_colormap(1, {0: (0, 0, 0, 0)} | {value: (*colour, 255) for value, colour in colours.items()})
-            _record(out, labels, names=names)  # the sidecar gets lost
+            _tag(out, record, names, colours)  # the sidecar may get lost
 
         dtype = "uint8" if max(listed, default=0) < 256 else "uint16"
         write_geotiff(temporary, grid_of(labels), _pieces(labels), describe, dtype=dtype, nodata=0, **_LAYOUT)
-        if places := labels.attrs.get("record", {}).get("training", {}).get("labels"):
+        if places := record.get("training", {}).get("labels"):
             temporary.with_name(temporary.name + TRAINING_SUFFIX).write_text(places)
         _write_legend(temporary.with_name(f"{temporary.name}.aux.xml"), names, colours, counts)
 
@@ -76,7 +123,8 @@ def write_layer(layer: xr.DataArray, path: PathLike, overwrite: bool = False, in
     """Write a (y, x) layer of measurements as a float32 GeoTIFF, with NaN for no data."""
     with staged(path, overwrite, inputs, TIFF_SUFFIXES) as temporary:
         profile = _LAYOUT | {"dtype": "float32", "nodata": np.nan, "predictor": 3}
-        write_geotiff(temporary, grid_of(layer), _pieces(layer), lambda out: _record(out, layer), **profile)
+        record = read_attrs(layer.attrs)[0]
+        write_geotiff(temporary, grid_of(layer), _pieces(layer), lambda out: _tag(out, record), **profile)
 
 
 def _pieces(layer: xr.DataArray) -> Iterator[tuple[Window, np.ndarray]]:
@@ -84,12 +132,13 @@ def _pieces(layer: xr.DataArray) -> Iterator[tuple[Window, np.ndarray]]:
         yield window, layer.variable[window.slices].values[None]
 
 
-def _record(out: Any, layer: xr.DataArray, **more: Any) -> None:
+def _tag(
+    out: Any, record: dict[str, Any], names: dict[int, str] | None = None, colours: dict[int, Colour] | None = None
+) -> None:
     """Where the training labels lie stays out of the raster, which is what people pass on."""
-    record = layer.attrs.get("record", {}) | more
     if "training" in record:
-        record["training"] = {key: entry for key, entry in record["training"].items() if key != "labels"}
-    out.update_tags(**{RECORD_TAG: json.dumps(record)})
+        record = record | {"training": {key: entry for key, entry in record["training"].items() if key != "labels"}}
+    out.update_tags(**{RECORD_TAG: layer_attrs(record, names, colours)[RECORD_TAG]})
 
 
 def _write_legend(path: Path, names: Mapping[int, str], colours: Mapping[int, Colour], counts: np.ndarray) -> None:

@@ -73,8 +73,8 @@ def lookup_table(translation: dict[int, int]) -> NDArray[np.unsignedinteger]:
     return table
 
 
-def check_joinable(ours: Sequence[LabelClass], theirs: Sequence[LabelClass], our_name: str, their_name: str) -> None:
-    """Refuse two sets of classes whose correspondence would be a guess."""
+def check_all_named(ours: Sequence[LabelClass], theirs: Sequence[LabelClass], our_name: str, their_name: str) -> None:
+    """Refuse two sets of classes if a name in one might stand for a bare number in the other."""
     common = {entry.key for entry in ours} & {entry.key for entry in theirs}
     our_rest, their_rest = ([entry for entry in side if entry.key not in common] for side in (ours, theirs))
     for naming, named_in, numbering, numbered_in in (
@@ -86,10 +86,15 @@ def check_joinable(ours: Sequence[LabelClass], theirs: Sequence[LabelClass], our
         if named and bare:
             raise HsiclustError(
                 f"{named_in} names its classes ({listing(named)}), but {numbered_in} has bare numbers "
-                f"({listing(bare)}), and guessing which is which would give a false accuracy. Give --class-map a "
+                f"({listing(bare)}), and guessing which is which could give a wrong result. Give --class-map a "
                 "CSV file with a line 'number,name' for each number."
             )
-    if not common:
+
+
+def check_joinable(ours: Sequence[LabelClass], theirs: Sequence[LabelClass], our_name: str, their_name: str) -> None:
+    """Refuse two sets of classes that cannot be compared."""
+    check_all_named(ours, theirs, our_name, their_name)
+    if not {entry.key for entry in ours} & {entry.key for entry in theirs}:
         raise HsiclustError(
             f"{our_name} ({listing(ours)}) and {their_name} ({listing(theirs)}) have no class in common. Give "
             "--class-map a CSV file with a line 'class,new class' for each class to rename."

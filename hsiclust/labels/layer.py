@@ -32,6 +32,7 @@ class Layer:
     place: Callable[[Sequence[int]], Placed]
     numbered: bool = True  # whether the values of named classes are the user's own
     record: Mapping[str, Any] | None = None
+    origins: Sequence[str] = ()  # of several joined sources, the one that each of `classes` came from
 
     @property
     def kept(self) -> list[LabelClass]:

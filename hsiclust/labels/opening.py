@@ -1,9 +1,12 @@
 """Open labels of any kind on a scene's grid."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import xarray as xr
@@ -11,15 +14,29 @@ from numpy.typing import ArrayLike
 
 from hsiclust.cube.grid import Grid, grid_of
 from hsiclust.errors import HsiclustError
-from hsiclust.io.maps import MAX_LABEL
+from hsiclust.io.maps import MAX_LABEL, layer_attrs
 from hsiclust.labels.class_map import ClassMapLike, recode
-from hsiclust.labels.classes import MOST_CLASSES, check_joinable, listing
+from hsiclust.labels.classes import MOST_CLASSES, check_all_named, check_joinable, listing
+from hsiclust.labels.joining import join_layers
 from hsiclust.labels.layer import Layer
-from hsiclust.labels.rasters import from_file, from_memory, raster_layer
+from hsiclust.labels.rasters import from_file, from_memory, grid_of_file, raster_layer
 
 log = logging.getLogger(__name__)
 
-LabelsLike = str | PathLike[str] | xr.DataArray | ArrayLike
+
+class Result(Protocol):
+    """A clustering or a classification."""
+
+    @property
+    def labels(self) -> xr.DataArray: ...
+
+    @property
+    def files(self) -> Sequence[str | PathLike[str]]: ...
+
+
+LabelSource = str | PathLike[str] | xr.DataArray | Result | ArrayLike
+LabelsLike = LabelSource | Sequence[LabelSource]
+GridLike = xr.DataArray | Grid | Result | str | PathLike[str]
 VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".zip")
 _NOT_LABELS = (".dbf", ".shx", ".prj", ".csv", ".xlsx", ".kml", ".kmz", ".roi", ".xml")
 MOST_PIXELS = 2_000_000_000
@@ -27,13 +44,14 @@ MOST_PIXELS = 2_000_000_000
 
 def open_labels(
     source: LabelsLike,
-    like: xr.DataArray | Grid | None = None,
+    like: GridLike | None = None,
     field: str | None = None,
     class_map: ClassMapLike | None = None,
 ) -> xr.DataArray:
     """Read labels as a (y, x) DataArray of class values, 0 where there is none.
 
-    `source` is a raster or vector file, or an array. It is placed on the grid of `like`, a cube or a map, which a
+    `source` is a raster or vector file, an array, or a list of them, whose classes are joined by name. It is placed on
+    the grid of `like`, a cube or a map or the file of one, which a
     vector file needs. `field` names a vector's class column, or a `.mat` file's variable. `class_map`, a CSV file or a
     dict, renames, merges or (with 0) drops classes.
 
@@ -49,7 +67,7 @@ def open_labels(
 def open_label_pair(
     train: LabelsLike,
     reference: LabelsLike | None,
-    like: xr.DataArray | Grid,
+    like: GridLike,
     train_field: str | None = None,
     reference_field: str | None = None,
     class_map: ClassMapLike | None = None,
@@ -64,7 +82,7 @@ def open_label_pair(
     return placed
 
 
-def open_mask(source: LabelsLike, like: xr.DataArray | Grid) -> xr.DataArray:
+def open_mask(source: LabelsLike, like: GridLike) -> xr.DataArray:
     """1 where a raster is neither 0 nor no data, or where a vector file has any feature; elsewhere 0."""
     return place_layer(read_layer(source, like, None, "the mask", as_mask=True))
 
@@ -73,12 +91,44 @@ def read_layer(
     source: LabelsLike, like: Any, field: str | None, role: str = "the label array", as_mask: bool = False
 ) -> Layer:
     """`role` names a source that is not a file. A clustering or classification stands for its `labels`."""
-    source, like = (
-        given if isinstance(given, xr.DataArray) else getattr(given, "labels", given) for given in (source, like)
-    )
-    if not (like is None or isinstance(like, Grid) or {"y", "x"} <= set(getattr(like, "dims", ()))):
-        raise HsiclustError("like= must be a cube from open_scene or as_cube, or a map.")
-    grid = grid_of(like) if isinstance(like, xr.DataArray) else like
+    grid = _grid(like)
+    sources = _sources(source)
+    if len(sources) == 1:
+        return _read_one(sources[0], grid, field, role, as_mask)
+    # The field is that of the vector files, so rasters may stand beside them.
+    vectors = [isinstance(one, str | PathLike) and Path(one).suffix.lower() in VECTOR_SUFFIXES for one in sources]
+    layers = []
+    for number, (one, is_vector) in enumerate(zip(sources, vectors, strict=True), 1):
+        own_field = field if is_vector or not any(vectors) else None
+        layers.append(_read_one(one, grid, own_field, f"{role} {number}", as_mask))
+        grid = layers[0].grid
+    return join_layers(layers)
+
+
+def _sources(given: Any) -> list[Any]:
+    """The items of a list of sources, or else the one source, which may be a list of rows."""
+
+    def is_source(item: Any) -> bool:
+        return isinstance(item, str | PathLike) or hasattr(item, "labels") or getattr(item, "ndim", 0) > 1
+
+    return list(given) if isinstance(given, list | tuple) and any(map(is_source, given)) else [given]
+
+
+def _grid(like: Any) -> Grid | None:
+    if like is None or isinstance(like, Grid):
+        return like
+    if isinstance(like, str | PathLike):
+        return grid_of_file(Path(like))
+    like = like if isinstance(like, xr.DataArray) else getattr(like, "labels", like)
+    if not {"y", "x"} <= set(getattr(like, "dims", ())):
+        raise HsiclustError("like= must be a scene's file, a cube from open_scene or as_cube, or a map.")
+    return grid_of(like)
+
+
+def _read_one(source: Any, grid: Grid | None, field: str | None, role: str, as_mask: bool) -> Layer:
+    if not isinstance(source, xr.DataArray) and hasattr(source, "labels"):
+        layer = raster_layer(from_memory(source.labels, role), grid, as_mask)
+        return replace(layer, files=tuple(map(Path, source.files)))
     if not isinstance(source, str | PathLike):
         return raster_layer(from_memory(source, role), grid, as_mask)
     path = Path(source).expanduser()
@@ -125,7 +175,7 @@ def place_layer(layer: Layer) -> xr.DataArray:
         "source": layer.name,
         "files": layer.files,
     }
-    attrs |= {"record": layer.record} if layer.record else {}
+    attrs |= {"nodata": 0} | (layer_attrs(layer.record) if layer.record else {})
     return xr.DataArray(placed.labels, layer.grid.coords(), ("y", "x"), "labels", attrs)
 
 
@@ -135,6 +185,11 @@ def _check_size(grid: Grid, path: Path) -> None:
 
 
 def _check_classes(layer: Layer) -> None:
+    parts = {origin: [] for origin in layer.origins}  # type: dict[str, list[Any]]
+    for origin, entry in zip(layer.origins, layer.classes, strict=False):
+        parts[origin] += [entry] if entry.value else []
+    for first, second in combinations(parts, 2):
+        check_all_named(parts[first], parts[second], first, second)
     if not layer.kept:
         raise HsiclustError(
             f"{layer.name} has no labels that overlap the scene: it holds only 0, which means unlabelled, or no data."

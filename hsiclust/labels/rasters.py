@@ -1,6 +1,5 @@
 """Labels from a raster file, or from an array in memory."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 from hsiclust.cube.grid import Grid, Window, grid_of, tiles
 from hsiclust.errors import HsiclustError
 from hsiclust.io.gdal import GdalSource, opened
-from hsiclust.io.maps import MAX_LABEL, RECORD_TAG
+from hsiclust.io.maps import MAX_LABEL, read_attrs
 from hsiclust.io.readers import open_source
 from hsiclust.io.staging import TRAINING_SUFFIX
 from hsiclust.labels.classes import MOST_CLASSES, label_type, lookup_table, stated_class
@@ -63,11 +62,18 @@ def from_file(path: Path, variable: str | None) -> Raster:
                 stored[blank] = 0
         return stored
 
-    record, places = _record(source.tags, path.name), path.with_name(path.name + TRAINING_SUFFIX)
+    record, own_names, own_colours = read_attrs(source.tags, path.name)
+    places = path.with_name(path.name + TRAINING_SUFFIX)
     if record and "training" in record and places.is_file():
         record["training"]["labels"] = places.read_text(errors="replace")
-    attrs = {"names": _recorded_names(record) | names, "colours": colours, "files": source.files, "record": record}
+    # Our own tag beats the sidecar, which QGIS may have written back from an older map of the same name.
+    attrs = {"names": own_names or names, "colours": own_colours or colours, "files": source.files, "record": record}
     return Raster(path.name, source.grid, read, attrs)
+
+
+def grid_of_file(path: Path) -> Grid:
+    """The grid of a scene or a map."""
+    return open_source(path).grid
 
 
 def from_memory(labels: Any, name: str) -> Raster:
@@ -76,8 +82,7 @@ def from_memory(labels: Any, name: str) -> Raster:
     if isinstance(labels, xr.DataArray):
         # An array that another library read from a file has all its attributes as text.
         attrs = {key: entry for key, entry in labels.attrs.items() if not isinstance(entry, str)}
-        if record := _record(labels.attrs, name):
-            attrs = {"record": record, "names": _recorded_names(record)} | attrs
+        attrs |= dict(zip(("record", "names", "colours"), read_attrs(labels.attrs, name), strict=True))
         name, fill = labels.attrs.get("source", name), attrs.get("_FillValue") or 0
         if {"y", "x"} <= set(labels.dims):
             labels = labels.squeeze([dim for dim in labels.dims if dim not in ("y", "x") and labels.sizes[dim] == 1])
@@ -125,19 +130,6 @@ def raster_layer(raster: Raster, grid: Grid | None, as_mask: bool = False) -> La
 
     files, numbered = tuple(raster.attrs.get("files", ())), raster.attrs.get("numbered", True)
     return Layer(raster.name, files, warp.target, classes, place, numbered, raster.attrs.get("record"))
-
-
-def _record(tags: Mapping[Any, Any], name: str) -> dict[str, Any] | None:
-    try:
-        record = json.loads(tags.get(RECORD_TAG, "null"))
-    except ValueError as error:
-        raise HsiclustError(f"{name}: its {RECORD_TAG} tag is damaged. Make the map again.") from error
-    return record if isinstance(record, dict) else None
-
-
-def _recorded_names(record: Mapping[str, Any] | None) -> dict[int, str]:
-    """Our maps repeat their names in the record, so that one copied without its sidecar is not taken for numbers."""
-    return {int(value): name for value, name in (record or {}).get("names", {}).items()}
 
 
 def _survey(read: Callable[[Window], NDArray[Any]], warp: Warp, name: str) -> tuple[set[int], Counter[int]]:

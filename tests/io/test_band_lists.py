@@ -5,7 +5,7 @@ import pytest
 
 import hsiclust as hc
 from hsiclust.cube.bands import Bands
-from hsiclust.io.band_lists import read_wavelengths, resolve
+from hsiclust.io.band_lists import files_named, read_wavelengths, resolve
 
 BANDS = Bands(np.arange(1, 41), 400.5 + 50 * np.arange(40), np.full(40, 50.0), total=40)
 
@@ -127,3 +127,11 @@ def test_wavelength_tables_refused(tmp_path, text, cause):
     (tmp_path / "w.csv").write_text(text)
     with pytest.raises(hc.HsiclustError, match=cause):
         read_wavelengths(tmp_path / "w.csv", 3)
+
+
+def test_several_lists_are_united(tmp_path):
+    (tmp_path / "list.txt").write_text("7")
+    bands = Bands(np.arange(1, 13), 400.0 + 50 * np.arange(12), total=12)
+    lists = ("2,3", str(tmp_path / "list.txt"), "900nm", [12])
+    assert resolve(lists, bands).tolist() == [2, 3, 7, 11, 12]
+    assert files_named(lists) == [tmp_path / "list.txt"]

@@ -9,7 +9,7 @@ from rasterio.warp import transform
 
 from hsiclust import HsiclustError
 from hsiclust.cube.grid import Grid, grid_of
-from hsiclust.io.maps import write_map
+from hsiclust.io.maps import read_attrs, write_map
 from hsiclust.labels import open_labels, open_mask, rasters
 from tests.labels.files import GRID, TRUTH, UTM, write_classification, write_raster
 
@@ -111,7 +111,11 @@ def test_our_own_map_reads_back(tmp_path):
     attrs = {"names": {2: "<a> & b", 7: "水"}, "colours": {2: (1, 2, 3)}, "record": {"kind": "clustering"}}
     write_map(xr.DataArray(TRUTH, GRID.coords(), ("y", "x"), attrs=attrs), tmp_path / "a.tif")
     found = open_labels(tmp_path / "a.tif").attrs
-    assert (found["names"], found["colours"][2], found["record"]["kind"]) == (attrs["names"], (1, 2, 3), "clustering")
+    assert (found["names"], found["colours"][2], read_attrs(found)[0]["kind"]) == (
+        attrs["names"],
+        (1, 2, 3),
+        "clustering",
+    )
 
 
 def test_our_own_map_keeps_its_names_without_its_sidecar(tmp_path):
@@ -124,7 +128,7 @@ def test_our_own_map_keeps_its_names_without_its_sidecar(tmp_path):
 def test_attributes_that_came_back_as_text_are_not_mistaken_for_ours():
     attrs = {"names": "{2: 'Reed'}", "outside": "{}", "HSICLUST": '{"kind": "clustering"}', "_FillValue": 7}
     labels = open_labels(xr.DataArray(TRUTH, dims=("y", "x"), attrs=attrs))
-    assert (labels.attrs["names"], labels.attrs["record"], labels.max()) == ({}, {"kind": "clustering"}, 5)
+    assert (labels.attrs["names"], read_attrs(labels.attrs)[0], labels.max()) == ({}, {"kind": "clustering"}, 5)
 
 
 def test_attribute_table_in_a_sidecar(tmp_path):
