@@ -41,11 +41,36 @@ class ClassAccuracy:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Accuracy:
-    """Scores as fractions, from `n` pixels in `groups` separate patches. `validation` says which pixels those were.
+    """How well a map agrees with reference labels. Scores are fractions.
 
-    `oa_interval` is a 95% interval that takes the patches, not the pixels, as independent. `confusion` has a row for
-    each reference class and a column for each mapped class, both in the order of `per_class`, and a last column for
-    clusters without a class if there are any. `clusters` gives each cluster's class value.
+    Attributes
+    ----------
+    oa, aa, kappa : float
+        Overall accuracy, the mean producer's accuracy of the classes, and Cohen's kappa.
+    oa_interval : (float, float)
+        A 95% interval for `oa` that takes the reference's regions, not its pixels, as independent.
+    nmi, ari, purity, entropy : float
+        Clustering scores, which need no matching.
+    n, groups : int
+        The scored pixels, and the connected regions that they form.
+    validation : str
+        Which pixels those were.
+    per_class : tuple of ClassAccuracy
+        The figures of each class.
+    confusion : ndarray
+        A row for each reference class and a column for each mapped class, both in the order of `per_class`. A last
+        column holds Unknown and the clusters without a class, if there are any.
+    clusters : dict
+        Each cluster's class value, after matching.
+    unknown : int
+        The scored pixels that the map calls Unknown, which are errors.
+
+    Examples
+    --------
+    >>> import hsiclust as hc
+    >>> accuracy = hc.evaluate([[1, 1, 2, 2]], [[1, 1, 1, 2]], match=False)
+    >>> accuracy.oa, accuracy.confusion.tolist()
+    (0.75, [[2, 1], [0, 1]])
     """
 
     oa: float
@@ -64,6 +89,7 @@ class Accuracy:
     pictures: Pictures
     matching: Matching = "none"
     clusters: Mapping[int, int] = field(default_factory=dict)
+    unknown: int = 0
     notes: tuple[str, ...] = ()
     title: str = ""
     files: tuple[Path, ...] = ()
@@ -82,16 +108,17 @@ class Accuracy:
 
     @property
     def headline(self) -> str:
+        """The main scores on one line."""
         low, high = self.oa_interval
         return f"OA {self.oa:.3f} (95% interval {low:.3f} to {high:.3f}), AA {self.aa:.3f}, kappa {self.kappa:.3f}"
 
     @property
     def basis(self) -> str:
         """The sample and the scheme."""
-        patches = f" in {self.groups:,} patch{'es' * (self.groups > 1)}" if self.groups < self.n else ""
+        regions = f" in {self.groups:,} region{'s' * (self.groups > 1)}" if self.groups < self.n else ""
         matched = {"none": "", "one-to-one": "; clusters matched one to one", "majority": "; clusters by majority"}
         scheme = "TRAINING DATA, not an accuracy" if self.is_training else self.validation
-        return f"{self.n:,} pixel{'s' * (self.n > 1)}{patches}; {scheme}{matched[self.matching]}"
+        return f"{self.n:,} pixel{'s' * (self.n > 1)}{regions}; {scheme}{matched[self.matching]}"
 
     def class_table(self) -> tuple[list[str], list[list[str]]]:
         """Titles and rows to show, with a column for each reason that labels went unscored."""
@@ -116,7 +143,7 @@ class Accuracy:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {
-            **{name: getattr(self, name) for name in (*_SCORES, "n", "groups", "validation", "matching")},
+            **{name: getattr(self, name) for name in (*_SCORES, "n", "groups", "unknown", "validation", "matching")},
             "oa_interval": list(self.oa_interval),
             "per_class": [asdict(entry) for entry in self.per_class],
             "confusion": self.confusion.tolist(),

@@ -15,14 +15,14 @@ from hsiclust.assess.pictures import colours_of
 from hsiclust.assess.scoring import score
 from hsiclust.assess.tally import Preview, Tally, tally_map
 from hsiclust.core import metrics
-from hsiclust.cube.grid import Grid
 from hsiclust.errors import HsiclustError
-from hsiclust.io.maps import layer_attrs, read_attrs
+from hsiclust.io.maps import MAX_LABEL, layer_attrs, read_attrs
 from hsiclust.io.staging import TRAINING_SUFFIX
 from hsiclust.labels.class_map import ClassMapLike, recode
-from hsiclust.labels.classes import LabelClass, check_joinable, listing, lookup_table
+from hsiclust.labels.classes import ZERO, LabelClass, check_joinable, listing, lookup_table
+from hsiclust.labels.formats import VECTOR_SUFFIXES
 from hsiclust.labels.layer import Layer
-from hsiclust.labels.opening import VECTOR_SUFFIXES, LabelsLike, place_layer, read_layer
+from hsiclust.labels.opening import LabelsLike, place_labels, place_layer, read_layer
 from hsiclust.labels.pixels import ClassCount, LabelledPixels, classes_of, count_values, strips
 from hsiclust.labels.training import digest, layer_record, training_labels
 from hsiclust.version import __version__
@@ -39,13 +39,31 @@ def evaluate(
     reference_field: str | None = None,
     class_map: ClassMapLike | None = None,
 ) -> Accuracy:
-    """Score a map (a result, a file or an array) against a reference (a raster or vector file, or an array).
+    """Score a map against reference labels.
 
-    `match=True` pairs clusters with classes one to one, `"majority"` gives each cluster its commonest class, and
-    `False` compares classes as they are. A map made by hsiclust knows whether it is a clustering. `reference_field`
-    and `class_map` are as `field` and `class_map` of `open_labels`. Pixels that the map was trained on are left out,
-    unless there are no others.
+    Pixels that the map was trained on are left out, unless there are no others. Its label Unknown counts as an error.
 
+    Parameters
+    ----------
+    map : result, path or array
+        A clustering or a classification, by hsiclust or by another tool.
+    reference : path, array, or a list of them
+        Anything that `open_labels` reads.
+    match : bool or "majority", optional
+        True pairs clusters with classes one to one, "majority" gives each cluster its commonest class, and False
+        compares classes as they are. A map made by hsiclust knows whether it is a clustering.
+    reference_field : str, optional
+        The reference's class column, if there is a choice.
+    class_map : path or dict, optional
+        Renames, merges or (with 0) drops classes.
+
+    Returns
+    -------
+    Accuracy
+        The scores, the confusion matrix and the figures for each class.
+
+    Examples
+    --------
     >>> evaluate([[2, 2, 1, 1]], [[1, 1, 1, 2]], match=True).oa
     0.75
     """
@@ -55,14 +73,20 @@ def evaluate(
     if match is None:
         match = {"clustering": True, "classification": False}.get((stored.record or {}).get("kind", ""))
     known = read_layer(reference, stored.grid, reference_field, "the reference")
-    known, mapped = (*recode([known], class_map), stored) if match else recode([known, stored], class_map)
-    truth, labels = place_layer(known), place_layer(mapped)
+    if match:  # a class map is about classes, and says nothing of clusters
+        known, mapped = recode([known], class_map)[0], stored
+    else:
+        known, mapped = recode([known, stored], class_map)
+    both_count_from_zero = not match and any(entry.name == ZERO for entry in mapped.kept)
+    truth, labels = place_labels(known, both_count_from_zero), place_layer(mapped)
+    unknown = mapped.unknown.value if mapped.unknown else None
 
     training, doubts = _training(stored, truth.values, labels.values)
     as_reference = None
-    if not match:
+    if not match and mapped.kept:
         _check_classes(mapped, known)
-        as_reference = _training_as_reference(stored, mapped, known)
+        if not stored.grid.crs:  # where georeferencing says which ground was trained on, the classes need not
+            as_reference = _as_reference(stored.classes, mapped.classes, known)
     tally, preview = tally_map(truth.values, labels.values, training, as_reference)
     on_data = tally.take(tally.found > 0)
     if not on_data.total:
@@ -70,16 +94,17 @@ def evaluate(
             f"{known.name} does not overlap the data of {mapped.name}: the map is 0 at every labelled pixel. Check "
             "that they are of the same place."
         )
-    if match is None and not any(entry.name for entry in mapped.kept):
-        _check_matching_changes_nothing(on_data, mapped.name)
+    if match is None and all(entry.is_bare for entry in mapped.kept):
+        _check_matching_changes_nothing(on_data, _as_reference(mapped.kept, mapped.kept, known), mapped.name)
     validation, notes = _scheme(on_data)
     matching = _MATCHINGS[match or False]
-    accuracy = score(tally, preview, truth, labels, known.kept, mapped.kept, matching, validation, notes + doubts)
+    notes += doubts
+    accuracy = score(tally, preview, truth, labels, known.kept, mapped.kept, matching, validation, notes, unknown)
     files = (*mapped.files, *known.files)
     accuracy = replace(accuracy, title=f"{mapped.name} against {known.name}", files=files)
     accuracy = replace(accuracy, notes=(*accuracy.notes, *_cautions(accuracy, mapped, known, labels)))
     if matching == "majority":
-        return replace(accuracy, classified=_classified(accuracy, labels, truth, known.kept, mapped.grid))
+        return replace(accuracy, classified=_classified(accuracy, labels, truth, known.kept, mapped))
     return accuracy
 
 
@@ -99,10 +124,11 @@ def evaluate_pixels(
     predicted, trained = np.asarray(found, np.uint16), np.zeros(len(pixels), bool)
     preview = Preview(layer.shape)
     preview.add(pixels, predicted, trained)
-    colours = {} if labels is None else read_attrs(labels.attrs)[2]
+    record, _, colours = read_attrs({} if labels is None else labels.attrs)
     classes = [replace(entry, colour=entry.colour or colours.get(entry.value)) for entry in classes_of(layer)]
     tally = Tally.of_pixels(pixels, predicted, trained)
-    accuracy = score(tally, preview, layer, labels, classes, classes, "none", validation, notes)
+    unknown = record.get("unknown")
+    accuracy = score(tally, preview, layer, labels, classes, classes, "none", validation, notes, unknown)
     no_data = {count.value: count.no_data for count in counts}
     per_class = tuple(replace(entry, no_data=no_data.get(entry.value, 0)) for entry in accuracy.per_class)
     return replace(accuracy, per_class=per_class, title=f"Classification from {layer.attrs['source']}")
@@ -136,21 +162,17 @@ def _check_classes(mapped: Layer, known: Layer) -> None:
         raise HsiclustError(f"{error} If the map is a clustering, give --match or --majority instead.") from None
 
 
-def _training_as_reference(stored: Layer, mapped: Layer, known: Layer) -> np.ndarray | None:
-    """Where georeferencing says which ground was trained on, the classes need not."""
-    if stored.grid.crs:
-        return None
+def _as_reference(stored: Sequence[LabelClass], recoded: Sequence[LabelClass], known: Layer) -> np.ndarray:
+    """A table from the map's values to the reference's values for the same classes, with 0 for one that it lacks."""
     values = {entry.key: entry.value for entry in known.kept}
-    return lookup_table(
-        {old.value: values.get(new.key, 0) for old, new in zip(stored.classes, mapped.classes, strict=True)}
-    )
+    return lookup_table({old.value: values.get(new.key, 0) for old, new in zip(stored, recoded, strict=True)})
 
 
-def _check_matching_changes_nothing(tally: Tally, name: str) -> None:
+def _check_matching_changes_nothing(tally: Tally, as_reference: np.ndarray, name: str) -> None:
     """Of another tool's map, we need to know whether it is a clustering only if that would change the result."""
     (truth, rows), (found, columns) = (np.unique(side, return_inverse=True) for side in (tally.truth, tally.found))
     matched = metrics.matched_accuracy(metrics.count_pairs(rows, columns, (len(truth), len(found)), tally.counts))
-    if matched > tally.take(tally.truth == tally.found).total / tally.total:
+    if matched > tally.take(tally.truth == as_reference[tally.found]).total / tally.total:
         raise HsiclustError(
             f"{name} does not record what its numbers are. Give --match (match=True in Python) if they are clusters, "
             "or --no-match (match=False) if they are the reference's classes."
@@ -169,7 +191,7 @@ def _scheme(tally: Tally) -> tuple[str, list[str]]:
         return "reference labels", []
     note = f"The reference overlaps the map's training data: {tally.take(tally.trained).total:,} pixels are left out."
     if near := tally.take(~tally.trained & np.isin(tally.groups, tally.groups[tally.trained])).total:
-        note += f" Of those scored, {near:,} share a patch with training pixels, so expect less on new ground."
+        note += f" Of those scored, {near:,} share a region with training pixels, so expect less on new ground."
     return "reference labels less training pixels", [note]
 
 
@@ -178,6 +200,8 @@ def _cautions(accuracy: Accuracy, mapped: Layer, known: Layer, labels: xr.DataAr
     reasons = {"outside": "lie outside the map", "no_data": "fall on no data", "contested": "overlap another class"}
     if parts := [f"{lost[reason]:,} {words}" for reason, words in reasons.items() if lost[reason]]:
         yield f"Of {accuracy.n + sum(lost.values()):,} labels, {', '.join(parts)}: these are not scored."
+    if accuracy.unknown:
+        yield f"The map calls {accuracy.unknown:,} of the scored pixels Unknown. They count as errors."
     if accuracy.matching == "none":
         ours, theirs = ({entry.key for entry in layer.kept} for layer in (mapped, known))
         if ours - theirs and theirs - ours:
@@ -186,34 +210,39 @@ def _cautions(accuracy: Accuracy, mapped: Layer, known: Layer, labels: xr.DataAr
                 f"{listing(e for e in known.kept if e.key not in ours)}. If some are the same, say so with --class-map."
             )
         return
-    spare = [entry.value for entry in mapped.kept if entry.value not in accuracy.clusters]
+    spare = [entry for entry in mapped.kept if entry.number not in accuracy.clusters]
+    numbers = listing(entry.number for entry in spare)
     if accuracy.matching == "majority":
         yield "The clusters took their classes from these same labels, which flatters many small clusters."
         if spare:
             sizes = count_values(labels.values)
-            share = sizes[spare].sum() / sizes[1:].sum()
-            yield f"Clusters without a label ({listing(spare)}) get no class. They cover {share:.1%} of the map."
-    elif accuracy.confusion.shape[1] > len(accuracy.per_class):
-        yield f"Clusters left without a class ({listing(spare)}) count as errors. --majority lets clusters share one."
+            share = sizes[[entry.value for entry in spare]].sum() / sizes[1:].sum()
+            yield f"Clusters without a label ({numbers}) get no class. They cover {share:.1%} of the map."
+    elif accuracy.confusion[:, len(accuracy.per_class) :].sum() > accuracy.unknown:
+        yield f"Clusters left without a class ({numbers}) count as errors. --majority lets clusters share one."
 
 
 def _classified(
-    accuracy: Accuracy, labels: xr.DataArray, truth: xr.DataArray, classes: Sequence[LabelClass], grid: Grid
+    accuracy: Accuracy, labels: xr.DataArray, truth: xr.DataArray, classes: Sequence[LabelClass], mapped: Layer
 ) -> xr.DataArray:
     """The clusters as classes. The reference has thereby become the map's training data."""
-    table = lookup_table(dict(accuracy.clusters))
-    values = np.zeros(labels.shape, table.dtype)
-    for rows in strips(labels.shape):
-        values[rows] = table[labels.values[rows]]
-    made = {key: entry for key, entry in read_attrs(labels.attrs)[0].items() if key != "model"}
+    translation = {entry.value: accuracy.clusters.get(entry.number, 0) for entry in mapped.kept}
+    given = [pair for pair in zip(classes, colours_of(classes), strict=True) if pair[0].value in translation.values()]
+    names = {entry.value: entry.title for entry, _ in given}
+    colours = {entry.value: colour for entry, colour in given}
+    made = {key: entry for key, entry in (mapped.record or {}).items() if key not in ("model", "unknown")}
     record = made | {
         "kind": "classification",
         "version": __version__,
         "method": f"{made.get('method', 'clusters')}, then majority",
         "clusters": {str(cluster): value for cluster, value in accuracy.clusters.items()},
-        "training": layer_record(truth.values, grid),
+        "training": layer_record(truth.values, mapped.grid),
     }
-    given = [pair for pair in zip(classes, colours_of(classes), strict=True) if pair[0].value in table]
-    names = {entry.value: entry.title for entry, _ in given}
-    colours = {entry.value: colour for entry, colour in given}
+    if unknown := mapped.unknown:
+        value = record["unknown"] = translation[unknown.value] = 255 if max(names, default=0) < 255 else MAX_LABEL
+        names[value], colours[value] = unknown.title, colours_of([unknown])[0]
+    table = lookup_table(translation)
+    values = np.zeros(labels.shape, table.dtype)
+    for rows in strips(labels.shape):
+        values[rows] = table[labels.values[rows]]
     return xr.DataArray(values, labels.coords, labels.dims, "labels", layer_attrs(record, names, colours))

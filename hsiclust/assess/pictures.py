@@ -12,15 +12,15 @@ from hsiclust.io.maps import MAX_LABEL, default_colours
 from hsiclust.labels.classes import Colour, LabelClass
 
 Image = NDArray[np.int32]
-_UNMATCHED = ("Unmatched cluster", (190, 190, 190))
+_UNMATCHED = ("No class", (190, 190, 190))
 
 
 @dataclass(frozen=True)
 class Pictures:
-    """`truth_rows` and `found_rows` give each value's place in `classes`; one past the end is an unmatched cluster."""
+    """`truth_rows` and `found_rows` give each value's place in `classes`; one past the end is no class."""
 
     preview: Preview
-    labels: xr.DataArray | None  # may be lazy
+    labels: xr.DataArray | None  # the map at the preview's size
     classes: Sequence[LabelClass]
     truth_rows: NDArray[np.int32]
     found_rows: NDArray[np.int32]
@@ -31,11 +31,11 @@ class Pictures:
 
         An outcome is 0 without a label, 1 if right, 2 if wrong and 3 if not scored.
         """
-        preview, step = self.preview, self.preview.step
+        preview = self.preview
         reference, found = self.truth_rows[preview.truth] + 1, self.found_rows[preview.found] + 1
         skipped = (found == 0) | (preview.trained & (not self.scores_training))
         outcomes = np.select([reference == 0, skipped, reference == found], [0, 3, 1], 2).astype(np.int32)
-        mapped = None if self.labels is None else self.found_rows[self.labels[::step, ::step].values] + 1
+        mapped = None if self.labels is None else self.found_rows[self.labels.values] + 1
         legend = list(zip((entry.title for entry in self.classes), colours_of(self.classes), strict=True))
         unmatched = mapped is not None and mapped.max() > len(legend)
         return reference, mapped, outcomes, legend + [_UNMATCHED] * bool(unmatched)

@@ -53,7 +53,7 @@ def report_page(
             f'<img alt="The reference, the map and its errors" src="data:image/png;base64,{picture}">',
             _classes(*class_table, names),
             _matrix(scores, names),
-            "<footer>The 95% interval counts each patch of the reference, not each pixel, as one independent sample. "
+            "<footer>The 95% interval counts each region of the reference, not each pixel, as one independent sample. "
             "The figures hold for the whole map only as far as the labels are a fair sample of it. "
             f"Made by hsiclust {__version__}.</footer></body></html>\n",
         ]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hsiclust.labels.pixels import LabelledPixels, Patches
+from hsiclust.labels.pixels import LabelledPixels, Regions
 
 Labels = NDArray[np.unsignedinteger]
 PREVIEW_SIDE = 1000
@@ -57,8 +57,8 @@ def tally_map(
 
     That keeps another scene of the same shape, without georeferencing, from being taken for the fitted one.
     """
-    patches, preview, parts = Patches(reference), Preview(reference.shape), []
-    for pixels in patches:
+    regions, preview, parts = Regions(reference), Preview(reference.shape), []
+    for pixels in regions:
         places = pixels.rows, pixels.columns
         found, trained = labels[places], np.zeros(len(pixels), bool)
         if training is not None:
@@ -69,4 +69,4 @@ def tally_map(
         preview.add(pixels, found, trained)
         parts.append(Tally.of_pixels(pixels, found, trained))
     groups, *rest = (np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Tally))
-    return Tally(patches.join(groups), *rest), preview
+    return Tally(regions.join(groups), *rest), preview

@@ -70,7 +70,8 @@ def evaluate(
     if report:
         accuracy.write_report(report, overwrite)
     if as_json:
-        for note in accuracy.notes[accuracy.is_training :]:  # that one has been logged as a warning
+        # The first note on training data has been logged already, as a warning.
+        for note in accuracy.notes[1:] if accuracy.is_training else accuracy.notes:
             log.info("%s", note)
         print_json(accuracy.to_dict() | {"output": output and str(output)})
     else:

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from hsiclust.cube.bands import Bands, to_nanometres, unit_in_nm
 from hsiclust.errors import HsiclustError
-from hsiclust.io.tables import NUMBER, Column, read_columns, read_text
+from hsiclust.io.tables import NUMBER, Column, read_columns
+from hsiclust.io.text import read_text
 
 FORMAT = 1  # of the JSON that select-bands prints
 BandList = str | os.PathLike[str] | int | Mapping[str, Any] | Iterable[Any]
@@ -105,7 +106,7 @@ def _saved(record: Mapping[str, Any]) -> Bands:
 def _terms(typed: str, bands: Bands) -> list[tuple[float, float, bool]]:
     """Each term's two ends, and whether they are nanometres."""
     text = re.sub(r"[\[\](){}\"']|(?i:\bbands?\b)", " ", re.sub(r"[\u2010-\u2015\u2212]|\.\.+", "-", typed))
-    text = " ".join(text.split()).strip(" ,;").lower().replace("\ufffd", "u")
+    text = " ".join(text.split()).strip(" ,;").lower()
     text = re.sub(r"(?<=\d),(?=\d)" if ";" in text else r"(?<=\b0),(?=\d+ ?(?:-|[^\W\d]))", ".", text)
     if doubt := re.search(r"(?<![\d.])\d,\d+ ?(?:[uµμ]m|micro)", text):
         raise HsiclustError(
@@ -145,8 +146,8 @@ def _by_wavelength(low: float, high: float, bands: Bands) -> np.ndarray:
     else:
         nearest = np.abs(centres - low).argmin()
         spacing = np.median(np.diff(np.sort(centres))) if len(centres) > 1 else 0
-        reach = max(min(spacing, 20), 5) if bands.fwhm is None else max(bands.fwhm[nearest], 5)
-        mask = (np.arange(len(centres)) == nearest) & (abs(centres[nearest] - low) <= reach)
+        tolerance = max(min(spacing, 20), 5) if bands.fwhm is None else max(bands.fwhm[nearest], 5)
+        mask = (np.arange(len(centres)) == nearest) & (abs(centres[nearest] - low) <= tolerance)
     if not mask.any() and (low == high or high < centres.min() or low > centres.max()):
         asked = f"near {low:g}" if low == high else f"in {low:g}-{high:g}"
         raise HsiclustError(f"no band lies {asked} nm: the wavelengths span {centres.min():g}-{centres.max():g} nm.")
@@ -157,7 +158,10 @@ def _titled(columns: list[Column], pattern: str) -> Column | None:
     return next((column for column in columns if re.search(pattern, column.title)), None)
 
 
-_WIDTH, _WAVELENGTH = r"fwhm|width", r"^(?!.*(fwhm|width)).*(wave|welle|onde|lambda|cent|\bwv?l\b|\bnm\b|[uµμ]m\b)"
+_WIDTH, _WAVELENGTH = (
+    r"fwhm|width",
+    r"^(?!.*(fwhm|width)).*(wave|welle|onde|lambda|cent|nanomet|micro[mn]|\bwv?l\b|\bnm\b|[uµμ]m\b)",
+)
 
 
 def _lengths(column: Column, widths: Column | None = None) -> tuple[np.ndarray | None, np.ndarray | None]:

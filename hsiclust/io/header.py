@@ -9,7 +9,7 @@ import numpy as np
 
 from hsiclust.cube.bands import to_nanometres, wavelengths_in_names
 from hsiclust.errors import HsiclustError
-from hsiclust.io.tables import read_text
+from hsiclust.io.text import read_text
 
 _LAYOUT = {"samples", "lines", "bands", "data type", "interleave", "byte order", "header offset"}
 

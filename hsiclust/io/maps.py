@@ -85,6 +85,8 @@ def read_attrs(
     try:
         record = dict(attrs["record"] if isinstance(attrs.get("record"), dict) else {})
         record |= json.loads(attrs.get(RECORD_TAG, "{}"))
+        if "training" in record:
+            record["training"] = dict(record["training"])
         names = {int(value): str(name) for value, name in record.pop("names", {}).items()}
         colours = {int(value): (r, g, b) for value, (r, g, b) in record.pop("colours", {}).items()}
     except (AttributeError, TypeError, ValueError) as error:
@@ -106,7 +108,7 @@ def write_map(labels: xr.DataArray, path: PathLike, overwrite: bool = False, inp
             counts += np.bincount(values.ravel(), minlength=len(counts))
         listed = sorted({*names, *np.flatnonzero(counts).tolist()} - {0})
         names = {value: names.get(value) or f"Class {value}" for value in listed}
-        colours = default_colours(listed) | {v: c for v, c in colours.items() if v in names}
+        colours = {value: colours.get(value, default) for value, default in default_colours(listed).items()}
 
         def describe(out: Any) -> None:
             out.write_colormap(1, {0: (0, 0, 0, 0)} | {value: (*colour, 255) for value, colour in colours.items()})
@@ -149,8 +151,10 @@ def _write_legend(path: Path, names: Mapping[int, str], colours: Mapping[int, Co
         element.text = re.sub("[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", str(text))  # XML cannot hold these
         return element
 
-    root = ElementTree.Element("PAMDataset")
-    band = add(root, "PAMRasterBand", band="1")
+    # GDAL may have begun the sidecar, with a CRS or control points that do not fit in the TIFF.
+    root = ElementTree.parse(path).getroot() if path.is_file() else ElementTree.Element("PAMDataset")
+    if (band := root.find("PAMRasterBand")) is None:
+        band = add(root, "PAMRasterBand", band="1")
     categories = add(band, "CategoryNames")
     for value in range(max(names, default=0) + 1):
         add(categories, "Category", names.get(value, ""))

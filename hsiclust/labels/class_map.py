@@ -12,7 +12,7 @@ from typing import Any
 from hsiclust.errors import HsiclustError
 from hsiclust.io.maps import MAX_LABEL
 from hsiclust.io.tables import read_rows
-from hsiclust.labels.classes import LabelClass, fold, listing, parse_class
+from hsiclust.labels.classes import LabelClass, fold, listing, means_unlabelled, parse_class
 from hsiclust.labels.layer import Layer
 
 log = logging.getLogger(__name__)
@@ -27,9 +27,12 @@ _TITLES = {"class", "classes", "value", "id", "code", "number", "name", "label"}
 
 @dataclass(frozen=True)
 class ClassMap:
+    """Rows of an old class and what it becomes."""
+
     name: str
     files: tuple[Path, ...]
     rows: Sequence[Sequence[str]]
+    is_legend: bool = False  # its titles, such as name and value, do not say which way it reads
 
     def targets(self, known: set[str]) -> dict[str, int | str]:
         """What each of the `known` spellings becomes. Other rows, such as a title, say nothing."""
@@ -41,7 +44,7 @@ class ClassMap:
                 raise HsiclustError(
                     f"{self.name}: the line for {old} has {len(rest) + 1} column{'s' * bool(rest)}, not 2. {_FORM}"
                 )
-            new = parse_class(rest[0])
+            new = 0 if _spelling(old) == "0" and means_unlabelled(rest[0]) else parse_class(rest[0])
             if _spelling(found.setdefault(_spelling(old), new)) != _spelling(new):
                 raise HsiclustError(
                     f"{self.name} turns {old} into both {found[_spelling(old)]} and {new}. Keep one of the lines; to "
@@ -51,29 +54,29 @@ class ClassMap:
 
 
 def open_class_map(source: ClassMapLike) -> ClassMap:
+    """A table file of two columns, or a dict."""
     if isinstance(source, Mapping):
         return ClassMap("the class map", (), [(str(old), str(new or 0)) for old, new in source.items()])
     path = Path(source)
-    rows = [[cell for cell in row if cell] for row in _body(read_rows(path))]
-    if any("\ufffd" in cell for row in rows if len(row) > 1 for cell in row):
-        raise HsiclustError(f"{path.name} has letters that are not UTF-8. Save it as UTF-8 (CSV UTF-8 in Excel).")
-    return ClassMap(path.name, (path,), [row for row in rows if row])
+    body, is_legend = _body(read_rows(path))
+    return ClassMap(path.name, (path,), [[cell for cell in row if cell] for row in body if any(row)], is_legend)
 
 
-def _body(rows: list[list[str]]) -> list[list[str]]:
-    """The rows under the header, if there is one, and of those the two columns that it names, if it does."""
+def _body(rows: list[list[str]]) -> tuple[list[list[str]], bool]:
+    """The rows under the header, cut to the two columns that it names, and whether their order is left open."""
     start = next((number for number, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
     if start is None or any(isinstance(parse_class(cell), int) for cell in rows[start]):
-        return rows
-    words = [set(re.split(r"[\W_]+", fold(cell))) for cell in rows[start]]
-    old, new, titled = (
-        [place for place, cell in enumerate(words) if cell & signs and cell <= signs | _TITLES]
-        for signs in (_OLD, _NEW, _TITLES | _OLD | _NEW)
-    )
+        return rows, False
+    titles = [set(re.split(r"[\W_]+", fold(cell))) for cell in rows[start]]
+
+    def columns_titled(words: set[str]) -> list[int]:
+        return [place for place, title in enumerate(titles) if title & words and title <= words | _TITLES]
+
+    old, new, titled = columns_titled(_OLD), columns_titled(_NEW), columns_titled(_TITLES | _OLD | _NEW)
     columns = old + new if len(old) == len(new) == 1 else titled
     if len(columns) != 2:
-        return rows[start + 1 :] if titled else rows
-    return [[row[column] for column in columns if column < len(row)] for row in rows[start + 1 :]]
+        return rows[start + 1 :] if titled else rows, False
+    return [[row[column] for column in columns if column < len(row)] for row in rows[start + 1 :]], not old + new
 
 
 def recode(layers: Sequence[Layer], source: ClassMapLike | None) -> list[Layer]:
@@ -84,19 +87,15 @@ def recode(layers: Sequence[Layer], source: ClassMapLike | None) -> list[Layer]:
     labels, *others = layers
     if source is None:
         return list(layers)
-    table = open_class_map(source)
-    if labels.numbered and all(entry.name is not None for layer in layers for entry in layer.classes):
-        # With no bare number anywhere, a number can only be the value of a named class.
-        names = {str(entry.value): str(entry.name) for entry in labels.classes}
-        names = {number: name for number, name in names.items() if number not in _spellings(labels)}
-        table = replace(table, rows=[(names.get(_spelling(old), old), *rest) for old, *rest in table.rows])
-    targets = table.targets(set().union(*map(_spellings, layers)))
+    known = set().union(*map(_spellings, layers))
+    table = _fitted_to(open_class_map(source), layers, known)
+    targets = table.targets(known)
     if not targets:
-        held = "; ".join(f"{layer.name} has {listing(layer.classes)}" for layer in layers)
+        held = "; ".join(f"{layer.name} has {listing(layer.kept)}" for layer in layers)
         raise HsiclustError(f"{table.name} has none of the classes in its first column: {held}. {_FORM}")
-    new = {_spelling(row[-1]) for row in table.rows if len(row) > 1}
-    if unused := [old for old, *rest in table.rows if rest and _spelling(old) not in targets]:
+    if unused := [old for old, *rest in table.rows if rest and _spelling(old) not in {*targets, "0"}]:
         log.warning("%s: passed over the lines for %s, as there is no such class.", table.name, listing(unused))
+    new = {_spelling(row[-1]) for row in table.rows if len(row) > 1} | ({"0"} if targets.get("0") == 0 else set())
 
     def is_old(layer: Layer) -> bool:
         return any(spelling in targets and spelling not in new for spelling in _spellings(layer))
@@ -104,10 +103,24 @@ def recode(layers: Sequence[Layer], source: ClassMapLike | None) -> list[Layer]:
     changes = any(_spelling(targets.get(own, own)) != own for own in _spellings(labels))
     if changes and not is_old(labels) and any(map(is_old, others)):
         raise HsiclustError(
-            f"{table.name} has the classes of {labels.name} ({listing(labels.classes)}) in both columns, so it is "
+            f"{table.name} has the classes of {labels.name} ({listing(labels.kept)}) in both columns, so it is "
             "unclear whether they are old or new. Give the new classes names or numbers of their own."
         )
-    return [_apply(labels, targets, table), *(_apply(o, targets, table) if is_old(o) else o for o in others)]
+    # That 0 means unlabelled holds for old and new classes alike.
+    only_zero: dict[str, int | str] = {"0": 0} if targets.get("0") == 0 else {}
+    others = [_apply(other, targets if is_old(other) else only_zero, table) for other in others]
+    return [_apply(labels, targets, table), *others]
+
+
+def _fitted_to(table: ClassMap, layers: Sequence[Layer], known: set[str]) -> ClassMap:
+    """The table with a first column that spells the classes as the layers do."""
+    if table.is_legend and not any(_spelling(row[0]) in known for row in table.rows):
+        table = replace(table, rows=[row[::-1] for row in table.rows])
+    if layers[0].numbered and not any(entry.is_bare for layer in layers for entry in layer.kept):
+        # With no bare number anywhere, a number can only be the value of a named class.
+        names = {str(entry.value): str(entry.name) for entry in layers[0].kept if str(entry.value) not in known}
+        table = replace(table, rows=[(names.get(_spelling(old), old), *rest) for old, *rest in table.rows])
+    return table
 
 
 def _spelling(entry: object) -> str:
@@ -115,22 +128,26 @@ def _spelling(entry: object) -> str:
 
 
 def _spellings(layer: Layer) -> set[str]:
-    return {_spelling(entry.key) for entry in layer.classes}
+    return {_spelling(entry.key) for entry in layer.classes if not entry.is_unknown}
 
 
 def _apply(layer: Layer, targets: dict[str, int | str], table: ClassMap) -> Layer:
     """A merged class takes the value and colour of its first member, unless the table gives it a number."""
     wanted = [targets.get(_spelling(entry.key), entry.name or entry.value) for entry in layer.classes]
     taken = {0} | {target for target in wanted if isinstance(target, int)}
-    spare = (value for value in count(1) if value not in taken and all(value != e.value for e in layer.classes))
+    used = taken | {entry.value for entry in layer.classes}
+    spare = (value for value in count(1) if value not in used)
     merged: dict[int | str, LabelClass] = {}
     classes = []
     for entry, target in zip(layer.classes, wanted, strict=True):
+        if entry.is_unknown:
+            classes.append(replace(entry, value=next(spare)) if entry.value in taken else entry)
+            continue
         new = LabelClass(target, None) if isinstance(target, int) else LabelClass(entry.value, target)
         if new.key not in merged:
             clashes = new.name is not None and (new.value in taken or not 0 < new.value <= MAX_LABEL)
             merged[new.key] = replace(new, value=next(spare) if clashes else new.value, colour=entry.colour)
         classes.append(merged[new.key])
-    if classes != list(layer.classes):
+    if [entry.key for entry in classes] != [entry.key for entry in layer.classes]:
         log.info("Applied %s to %s.", table.name, layer.name)
     return replace(layer, classes=classes, files=(*layer.files, *table.files))

@@ -12,6 +12,8 @@ from hsiclust.errors import HsiclustError
 from hsiclust.io.maps import MAX_LABEL, Colour
 
 MOST_CLASSES = 2000
+ZERO = "Class 0"  # the name of a class that its file numbers 0, while it waits under another value
+_UNLABELLED = re.compile(r"un(classified|labell?ed|defined|assigned|known)|background|no[ _]?(data|class|label)|none")
 # "Class 3" is what this and other tools call a class that has no name; "3.0" is how a spreadsheet may save it.
 _NUMBER = re.compile(r"(?:(?:class|cluster)[ _]?)?(-?[0-9]{1,18})(?:[.,]0+)?")
 
@@ -23,6 +25,17 @@ class LabelClass:
     value: int
     name: str | None = None
     colour: Colour | None = None
+    is_unknown: bool = False  # a map's label for pixels unlike any class: it is no class itself
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether its file gives it only a number."""
+        return self.name in (None, ZERO)
+
+    @property
+    def number(self) -> int:
+        """What its file calls it, if that is a number."""
+        return 0 if self.name == ZERO else self.value
 
     @property
     def key(self) -> int | str:
@@ -36,7 +49,7 @@ class LabelClass:
 
 def tidy(text: str) -> str:
     """A name on one line, without control characters or stray spaces."""
-    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", unicodedata.normalize("NFC", text)).split())
+    return " ".join(re.sub(r"[\x00-\x1f\x7f\u200b\ufeff]", " ", unicodedata.normalize("NFC", text)).split())
 
 
 def fold(text: str) -> str:
@@ -53,6 +66,20 @@ def stated_class(value: int, name: str | None, colour: Colour | None) -> LabelCl
     """A raster's class. A name that only repeats the number is none."""
     named = name is not None and parse_class(name) not in (value, "")
     return LabelClass(value, tidy(str(name)) if named else None, colour)
+
+
+def zero_class(values: Iterable[int], name: str | None = None, colour: Colour | None = None) -> LabelClass:
+    """The class that a file numbers 0. Here 0 means unlabelled, so it takes the lowest value that is free."""
+    if means_unlabelled(name or ""):
+        return LabelClass(0)
+    used = set(values)
+    value = min(set(range(1, len(used) + 2)) - used)
+    return LabelClass(value, stated_class(0, name, colour).name or ZERO, colour)
+
+
+def means_unlabelled(name: object) -> bool:
+    """Whether this is what tools call the pixels without a class."""
+    return bool(_UNLABELLED.fullmatch(fold(str(name))))
 
 
 def listing(entries: Iterable[object], most: int = 12) -> str:
@@ -81,8 +108,8 @@ def check_all_named(ours: Sequence[LabelClass], theirs: Sequence[LabelClass], ou
         (our_rest, our_name, their_rest, their_name),
         (their_rest, their_name, our_rest, our_name),
     ):
-        named = [entry for entry in naming if entry.name is not None]
-        bare = [entry for entry in numbering if entry.name is None]
+        named = [entry for entry in naming if not entry.is_bare]
+        bare = [entry for entry in numbering if entry.is_bare]
         if named and bare:
             raise HsiclustError(
                 f"{named_in} names its classes ({listing(named)}), but {numbered_in} has bare numbers "

@@ -15,7 +15,7 @@ def join_layers(layers: Sequence[Layer]) -> Layer:
     """One layer with the labels of all, which must be on one grid. A pixel that they disagree on is unlabelled."""
     if len(layers) == 1:
         return layers[0]
-    own = [entry for layer in layers for entry in layer.classes]
+    own = [LabelClass(0) if entry.is_unknown else entry for layer in layers for entry in layer.classes]
     numbered = all(layer.numbered for layer in layers)
     joined = _joined_classes(own, numbered)
     classes = [joined[entry.key] for entry in own]
@@ -53,7 +53,7 @@ def _joined_classes(classes: Sequence[LabelClass], numbered: bool) -> dict[int |
     for entry in classes:
         first = joined.get(entry.key, entry)
         joined[entry.key] = replace(first, colour=first.colour or entry.colour)
-    taken = {entry.value for entry in joined.values() if entry.name is None}
+    taken = {0} | {entry.value for entry in joined.values() if entry.name is None}
     unnumbered = []
     for key, entry in joined.items():
         if entry.name is not None and numbered and entry.value not in taken:

@@ -36,8 +36,13 @@ class Layer:
 
     @property
     def kept(self) -> list[LabelClass]:
-        """Each class once, without those that are unlabelled."""
-        return [entry for entry in dict.fromkeys(self.classes) if entry.value]
+        """Each class once, without what is unlabelled or Unknown."""
+        return [entry for entry in dict.fromkeys(self.classes) if entry.value and not entry.is_unknown]
+
+    @property
+    def unknown(self) -> LabelClass | None:
+        """The label Unknown, if this is a map that holds it."""
+        return next((entry for entry in self.classes if entry.is_unknown), None)
 
 
 def totals(values: NDArray[np.integer], amounts: NDArray[Any] | None = None) -> dict[int, int]:

@@ -1,7 +1,7 @@
 """Class names and colours, wherever other tools keep them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -11,7 +11,10 @@ import rasterio.shutil
 from rasterio.enums import ColorInterp
 
 from hsiclust.errors import HsiclustError
+from hsiclust.io.gdal import GdalSource, opened
 from hsiclust.io.header import Header
+from hsiclust.io.source import Source
+from hsiclust.io.text import decode
 from hsiclust.labels.classes import Colour, fold, parse_class
 
 Names = dict[int, str]
@@ -26,7 +29,17 @@ _COLUMNS = {
 }
 
 
-def envi_legend(header: Header) -> tuple[Names, Colours]:
+def legend_of(source: Source) -> tuple[Names, Colours]:
+    """A raster's names and colours by value. An ENVI header beats what GDAL finds."""
+    names, colours = _envi_legend(source.header) if source.header else ({}, {})
+    if not isinstance(source, GdalSource):
+        return names, colours
+    with opened(source.path, source.name) as dataset:
+        own_names, own_colours = _gdal_legend(dataset)
+    return own_names | names, own_colours | colours
+
+
+def _envi_legend(header: Header) -> tuple[Names, Colours]:
     """From a header's `class names` and `class lookup`, both counted from value 0."""
     names, lookup = header.items("class names"), header.get("class lookup").replace(",", " ").split()
     if names and len(names) != (stated := header.integer("classes", len(names))):
@@ -38,25 +51,22 @@ def envi_legend(header: Header) -> tuple[Names, Colours]:
     return dict(enumerate(names)), {value: colour for value, colour in colours.items() if colour}
 
 
-def gdal_legend(dataset: rasterio.DatasetReader) -> tuple[Names, Colours]:
+def _gdal_legend(dataset: rasterio.DatasetReader) -> tuple[Names, Colours]:
     """From category names, an attribute table (GDAL's or ArcGIS's) and a colour table."""
     palette = dataset.colormap(1) if dataset.colorinterp[0] == ColorInterp.palette else {}
     colours = {value: colour[:3] for value, colour in palette.items()}
     # rasterio has no call for names or attribute tables, but a VRT copy spells out both.
     with rasterio.MemoryFile(ext=".vrt") as copy:
         rasterio.shutil.copy(dataset, copy.name, driver="VRT")
-        band = ElementTree.fromstring(copy.read().decode(errors="replace"))
+        band = ElementTree.fromstring(decode(copy.read(), f"The legend of {dataset.name}"))
     names = {value: entry.text for value, entry in enumerate(band.iterfind(".//Category")) if entry.text}
     columns = [(entry.findtext("Name", ""), entry.findtext("Usage", "")) for entry in band.iterfind(".//FieldDefn")]
     rows: Iterable[Sequence[Any]] = ([cell.text for cell in row] for row in band.iterfind(".//Row"))
     if not columns and (dbf := Path(f"{dataset.name}.vat.dbf")).is_file():
-        import pyogrio
+        from hsiclust.labels.formats.ogr import read_dbf
 
-        try:
-            about, _, _, cells = pyogrio.raw.read(f"/vsisubfile/0,{dbf}", read_geometry=False)
-        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-            raise HsiclustError(f"The attribute table {dbf.name} is damaged. Export it again, or remove it.") from error
-        columns, rows = [(name, "") for name in about["fields"]], zip(*cells, strict=True)
+        table = read_dbf(dbf)
+        columns, rows = [(name, "") for name in table], zip(*table.values(), strict=True)
     places = {role: _find(columns, *signs) for role, signs in _COLUMNS.items()}
     for number, cells in enumerate(rows):
         row = {role: cells[place] for role, place in places.items() if place is not None and place < len(cells)}
@@ -68,7 +78,7 @@ def gdal_legend(dataset: rasterio.DatasetReader) -> tuple[Names, Colours]:
     return names, colours
 
 
-def qgis_colours(style: str, field: str) -> Mapping[int | str, Colour]:
+def qgis_colours(style: str, field: str) -> dict[int | str, Colour]:
     """By class key, the colours of a QML style that categorises this field. A style that does not gives none."""
     try:
         renderer = ElementTree.fromstring(style).find("renderer-v2")

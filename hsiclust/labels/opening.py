@@ -14,9 +14,11 @@ from numpy.typing import ArrayLike
 
 from hsiclust.cube.grid import Grid, grid_of
 from hsiclust.errors import HsiclustError
+from hsiclust.io.kinds import not_a
 from hsiclust.io.maps import MAX_LABEL, layer_attrs
 from hsiclust.labels.class_map import ClassMapLike, recode
-from hsiclust.labels.classes import MOST_CLASSES, check_all_named, check_joinable, listing
+from hsiclust.labels.classes import MOST_CLASSES, ZERO, LabelClass, check_all_named, check_joinable, listing
+from hsiclust.labels.formats import VECTOR_SUFFIXES
 from hsiclust.labels.joining import join_layers
 from hsiclust.labels.layer import Layer
 from hsiclust.labels.rasters import from_file, from_memory, grid_of_file, raster_layer
@@ -37,9 +39,8 @@ class Result(Protocol):
 LabelSource = str | PathLike[str] | xr.DataArray | Result | ArrayLike
 LabelsLike = LabelSource | Sequence[LabelSource]
 GridLike = xr.DataArray | Grid | Result | str | PathLike[str]
-VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".zip")
-_NOT_LABELS = (".dbf", ".shx", ".prj", ".csv", ".xlsx", ".kml", ".kmz", ".roi", ".xml")
 MOST_PIXELS = 2_000_000_000
+_NOT_LABELS = (".dbf", ".shx", ".prj", ".xlsx", ".xls", ".ods", ".roi", ".evf", ".qml", ".qgz", ".gdb", ".jpg", ".jpeg")
 
 
 def open_labels(
@@ -48,20 +49,33 @@ def open_labels(
     field: str | None = None,
     class_map: ClassMapLike | None = None,
 ) -> xr.DataArray:
-    """Read labels as a (y, x) DataArray of class values, 0 where there is none.
+    """Read labels of any kind onto a scene's grid.
 
-    `source` is a raster or vector file, an array, or a list of them, whose classes are joined by name. It is placed on
-    the grid of `like`, a cube or a map or the file of one, which a
-    vector file needs. `field` names a vector's class column, or a `.mat` file's variable. `class_map`, a CSV file or a
-    dict, renames, merges or (with 0) drops classes.
+    Parameters
+    ----------
+    source : path, array, map, or a list of them
+        A raster, a vector file, a table of points or ENVI's regions of interest. Several are joined by class name.
+    like : cube, map or path, optional
+        The scene to place the labels on. Only a raster can do without it.
+    field : str, optional
+        The class column of a vector file, or the variable of a `.mat` file, if there is a choice.
+    class_map : path or dict, optional
+        Renames, merges or (with 0) drops classes.
 
-    By class value, `attrs` holds the `names` and `colours` that the source states, how many labels lay `outside` the
-    grid, and how many pixels were left out as `contested` between classes.
+    Returns
+    -------
+    xarray.DataArray
+        The (y, x) class values, 0 where there is none. By class value, its `attrs` hold the `names` and `colours`
+        that the source states, how many labels lay `outside` the grid, and how many pixels were left out as
+        `contested` between classes.
 
-    >>> open_labels([[1, 2], [3, 0]], class_map={2: 1}).values.tolist()
-    [[1, 1], [3, 0]]
+    Examples
+    --------
+    >>> labels = open_labels([[1, 2], [3, 0]], class_map={1: "forest", 2: "forest"})
+    >>> labels.values.tolist(), labels.attrs["names"]
+    ([[1, 1], [3, 0]], {1: 'forest'})
     """
-    return place_layer(recode([read_layer(source, like, field)], class_map)[0])
+    return place_labels(recode([read_layer(source, like, field)], class_map)[0])
 
 
 def open_label_pair(
@@ -77,7 +91,7 @@ def open_label_pair(
         return open_labels(train, like, train_field, class_map), None
     training = read_layer(train, like, train_field, "the training array")
     checking, training = recode([read_layer(reference, like, reference_field, "the reference"), training], class_map)
-    placed = place_layer(training), place_layer(checking)
+    placed = place_labels(training), place_labels(checking)
     check_joinable(training.kept, checking.kept, training.name, checking.name)
     return placed
 
@@ -133,13 +147,11 @@ def _read_one(source: Any, grid: Grid | None, field: str | None, role: str, as_m
         return raster_layer(from_memory(source, role), grid, as_mask)
     path = Path(source).expanduser()
     if path.suffix.lower() in _NOT_LABELS:
-        raise HsiclustError(f"{path.name} is not a label layer. Give a raster, or a .gpkg, .shp or .geojson file.")
+        raise HsiclustError(not_a(path, "a label layer", "Give a raster, a vector file or a table of points."))
     if path.suffix.lower() not in VECTOR_SUFFIXES:
         raster = from_file(path, field)
         _check_size(grid or raster.grid, path)
         return raster_layer(raster, grid, as_mask)
-    if not path.is_file():
-        raise HsiclustError(f"{path} does not exist.")
     if grid is None:
         raise HsiclustError(f"{path.name} is a vector file, which has no grid. Give like=, the scene to place it on.")
     from hsiclust.labels.vectors import read_vector
@@ -148,7 +160,20 @@ def _read_one(source: Any, grid: Grid | None, field: str | None, role: str, as_m
     return read_vector(path.absolute(), grid, field, as_mask)
 
 
+def place_labels(layer: Layer, zero_is_class: bool = False) -> xr.DataArray:
+    """Training or reference labels on their grid. What a map calls Unknown is no label."""
+    if not zero_is_class and any(entry.name == ZERO for entry in layer.kept):
+        raise HsiclustError(
+            f"{layer.name} has a class 0 that it does not declare as no data, so 0 may be a class or mean unlabelled. "
+            "Say which with --class-map (class_map= in Python): the line '0,NAME' keeps it, and '0,0' leaves it out."
+        )
+    return place_layer(
+        replace(layer, classes=[LabelClass(0) if entry.is_unknown else entry for entry in layer.classes])
+    )
+
+
 def place_layer(layer: Layer) -> xr.DataArray:
+    """A layer on its grid, as the DataArray that `open_labels` describes."""
     classes = layer.kept
     _check_classes(layer)
     placed = layer.place([entry.value for entry in layer.classes])
@@ -185,12 +210,13 @@ def _check_size(grid: Grid, path: Path) -> None:
 
 
 def _check_classes(layer: Layer) -> None:
-    parts = {origin: [] for origin in layer.origins}  # type: dict[str, list[Any]]
+    parts: dict[str, list[LabelClass]] = {}
     for origin, entry in zip(layer.origins, layer.classes, strict=False):
-        parts[origin] += [entry] if entry.value else []
+        if entry.value:
+            parts.setdefault(origin, []).append(entry)
     for first, second in combinations(parts, 2):
         check_all_named(parts[first], parts[second], first, second)
-    if not layer.kept:
+    if not layer.kept and not layer.unknown:
         raise HsiclustError(
             f"{layer.name} has no labels that overlap the scene: it holds only 0, which means unlabelled, or no data."
         )

@@ -1,4 +1,4 @@
-"""The labelled pixels of a layer, the patches that they form, and what became of each class."""
+"""The labelled pixels of a layer, the regions that they form, and what became of each class."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ STRIP_PIXELS = 1 << 20
 class LabelledPixels:
     """Pixels in reading order, each with its class and its group.
 
-    A group is a patch of one class, joined at edges or corners: a polygon, several that touch, or a lone point.
+    A group is a region of one class, joined at edges or corners: a polygon, several that touch, or a lone point.
     """
 
     rows: NDArray[np.int32]
@@ -54,11 +54,11 @@ def strips(shape: tuple[int, ...]) -> Iterator[slice]:
     return (slice(top, min(top + step, shape[0])) for top in range(0, shape[0], step))
 
 
-class Patches:
-    """Finds the patches of a layer strip by strip.
+class Regions:
+    """Finds the regions of a layer strip by strip, as labelling it whole would take 8 bytes a pixel.
 
     Iterating gives each strip's labelled pixels, grouped within the strip. Afterwards, `join` turns those groups into
-    whole patches.
+    whole regions.
     """
 
     def __init__(self, labels: NDArray[np.unsignedinteger]) -> None:
@@ -71,7 +71,7 @@ class Patches:
         for rows in strips(self._labels.shape):
             # A strip repeats the last row of the one before, so that both give a group to the pixels there.
             top = max(rows.start - 1, 0)
-            found = _group(self._labels[top : rows.stop])
+            found = _label_regions(self._labels[top : rows.stop])
             found = replace(found, rows=found.rows + np.int32(top), groups=found.groups + np.int32(self._count))
             self._count = int(found.groups.max(initial=self._count - 1)) + 1
             self._seams.append(np.stack([above, found.groups[: len(above)]]))
@@ -79,14 +79,22 @@ class Patches:
             above = found.groups[found.rows == rows.stop - 1]
 
     def join(self, groups: NDArray[np.integer]) -> NDArray[np.int32]:
-        return _components(self._count, np.concatenate(self._seams, axis=1))[groups]
+        links = np.concatenate(self._seams, axis=1)
+        if not links.size:
+            return groups.astype(np.int32)
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        graph = coo_array((np.ones(links.shape[1], bool), links), (self._count, self._count))
+        return connected_components(graph, directed=False)[1][groups]
 
 
 def labelled_pixels(layer: "DataArray") -> LabelledPixels:
-    patches = Patches(layer.values)
-    parts = [(part.rows, part.columns, part.values, part.groups) for part in patches]
+    """Every pixel of a layer from `open_labels` that is not 0."""
+    regions = Regions(layer.values)
+    parts = [(part.rows, part.columns, part.values, part.groups) for part in regions]
     rows, columns, values, groups = map(np.concatenate, zip(*parts, strict=True))
-    return LabelledPixels(rows, columns, values, patches.join(groups))
+    return LabelledPixels(rows, columns, values, regions.join(groups))
 
 
 def count_values(labels: NDArray[np.unsignedinteger]) -> NDArray[np.int64]:
@@ -122,29 +130,9 @@ def class_counts(layer: "DataArray", used: ArrayLike) -> list[ClassCount]:
     ]
 
 
-def _group(labels: NDArray[np.unsignedinteger]) -> LabelledPixels:
-    """Link runs of one class along a row to those above and below, which is far less work than linking pixels."""
-    framed = np.pad(labels, ((1, 1), (1, 0)))
-    flat, width = framed.ravel(), framed.shape[1]
-    places = np.flatnonzero(flat)
-    begins = flat[places] != flat[places - 1]
-    starts = places[begins]
-    runs = np.zeros(flat.size, np.int32)
-    runs[places] = np.cumsum(begins) - 1
-    links = []
-    # Where two runs touch, the later one starts over the other or just past its end.
-    for step in (-width - 1, -width, width - 1, width):
-        touching = starts[flat[starts + step] == flat[starts]]
-        links.append(np.stack([runs[touching], runs[touching + step]]))
-    groups = _components(len(starts), np.concatenate(links, axis=1))[runs[places]]
-    rows, columns = np.divmod(places.astype(np.int32), np.int32(width))
-    return LabelledPixels(rows - 1, columns - 1, flat[places], groups)
+def _label_regions(labels: NDArray[np.unsignedinteger]) -> LabelledPixels:
+    from skimage.measure import label
 
-
-def _components(count: int, links: NDArray[np.int32]) -> NDArray[np.int32]:
-    if not links.size:
-        return np.arange(count, dtype=np.int32)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    return connected_components(coo_array((np.ones(links.shape[1], bool), links), (count, count)), directed=False)[1]
+    rows, columns = (index.astype(np.int32) for index in np.nonzero(labels))
+    regions = label(labels, connectivity=2)[rows, columns] - 1 if len(rows) else rows
+    return LabelledPixels(rows, columns, labels[rows, columns], regions.astype(np.int32))

@@ -57,8 +57,12 @@ def training_labels(record: Mapping[str, Any] | None, grid: Grid, name: str) -> 
         fitted = Grid(
             (height, width), training["crs"] and CRS.from_wkt(training["crs"]), Affine(*training["transform"])
         )
+        if digest(labels > 0) != training["digest"]:
+            raise ValueError("they are those of another map")
     except (KeyError, TypeError, ValueError, zlib.error) as error:
-        raise HsiclustError(f"{name}: the record of its training pixels is damaged. Make the map again.") from error
+        raise HsiclustError(
+            f"{name}: the record of its training pixels is damaged, or of another map. Make the map again."
+        ) from error
     placeable = counts_pixels(fitted) == counts_pixels(grid) and (fitted.georeferenced or grid.georeferenced)
     if fitted.shape != grid.shape and not placeable:
         return None

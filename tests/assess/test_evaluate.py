@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hsiclust import HsiclustError
 from hsiclust.assess.evaluate import evaluate, evaluate_pixels
 from hsiclust.core.metrics import accuracy_interval
 from hsiclust.cube.grid import Grid
-from hsiclust.io.maps import write_map
+from hsiclust.io.maps import layer_attrs, write_map
 from hsiclust.labels import open_labels, pixels
 from hsiclust.labels.pixels import class_counts, labelled_pixels
 from hsiclust.labels.training import training_record
@@ -24,7 +25,7 @@ def made(values, kind, grid=GRID, training=None, **attrs):
     record = {"kind": kind}
     if training is not None:
         record["training"] = training_record(labelled_pixels(open_labels(training)), grid)
-    return xr.DataArray(values, grid.coords(), ("y", "x"), attrs=attrs | {"record": record})
+    return xr.DataArray(values, grid.coords(), ("y", "x"), attrs=attrs | layer_attrs(record))
 
 
 def test_a_classification_worked_by_hand():
@@ -120,7 +121,7 @@ def test_training_pixels_are_never_passed_off_as_new(tmp_path, grid, caplog):
     write_map(made(FOUND, "classification", grid, training), tmp_path / "map.tif")
     others = evaluate(tmp_path / "map.tif", TRUTH)
     assert (others.n, others.oa, others.unscored["training"]) == (69, 63 / 69, 6)
-    assert "18 share a patch" in repr(others)
+    assert "18 share a region" in repr(others)
     assert evaluate(open_labels(tmp_path / "map.tif")[2:, 4:], TRUTH[2:, 4:]).unscored["training"] == 4
     assert not caplog.text
     own = evaluate(tmp_path / "map.tif", training)
@@ -162,3 +163,27 @@ def test_held_out_predictions_score_like_a_map():
     accuracy = evaluate_pixels(on_data, FOUND[on_data.rows, on_data.columns], "3 folds", layer, counts=counts)
     wanted = evaluate(FOUND, layer, match=False).to_dict()
     assert accuracy.to_dict() == wanted | {"validation": "3 folds", "notes": []}
+
+
+@pytest.mark.parametrize("match", [False, True, "majority"])
+@pytest.mark.parametrize("unknown", [255, 65535])
+def test_unknown_is_an_error_and_never_a_class(tmp_path, match, unknown):
+    attrs = layer_attrs({"kind": "clustering", "unknown": unknown}, {unknown: "Unknown"})
+    found = xr.DataArray(np.where(TRUTH == 5, unknown, TRUTH.astype(int)), GRID.coords(), ("y", "x"), attrs=attrs)
+    write_map(found, tmp_path / "map.tif")
+    accuracy = evaluate(tmp_path / "map.tif", TRUTH, match)
+    assert (accuracy.n, accuracy.oa, accuracy.unknown) == (78, 66 / 78, 12)
+    assert accuracy.confusion.tolist() == [[24, 0, 0, 0], [0, 0, 0, 12], [0, 0, 42, 0]]
+    assert evaluate(found, TRUTH, match, class_map={5: "Unknown"}).oa == 66 / 78
+    assert np.array_equal(open_labels(found), TRUTH * (TRUTH != 5))
+    if match == "majority":
+        assert evaluate(accuracy.classified, TRUTH).unknown == 12
+
+
+def test_a_class_numbered_255_is_a_class():
+    assert evaluate(made([[255, 1]], "classification", Grid((1, 2)), names={255: "Unknown"}), [[7, 1]], True).oa == 1
+
+
+def test_an_accuracy_can_be_pickled():
+    accuracy = evaluate(made(FOUND, "clustering"), TRUTH, "majority")
+    assert pickle.loads(pickle.dumps(accuracy)).to_dict() == accuracy.to_dict()

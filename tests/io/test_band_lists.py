@@ -135,3 +135,27 @@ def test_several_lists_are_united(tmp_path):
     lists = ("2,3", str(tmp_path / "list.txt"), "900nm", [12])
     assert resolve(lists, bands).tolist() == [2, 3, 7, 11, 12]
     assert files_named(lists) == [tmp_path / "list.txt"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "band,name\nabout 2,green\n3,red\n5,infrared\n",
+        "band,name\ntwo,green\n3,red\n5,infrared\n",
+        "band,name\n3,red\n5,infrared\nseven,short wave\n",
+        "band,votes\nabout 2,4\n3,5\n",
+        "band\n?\n?\n3\n5\n",
+        "B2\n3\n5\n",
+        "band\n3\n5\n7?\n",
+    ],
+)
+def test_a_mistyped_first_or_last_row_is_refused(tmp_path, text):
+    (tmp_path / "list.csv").write_text(text)
+    with pytest.raises(hc.HsiclustError, match="needs a number"):
+        resolve(tmp_path / "list.csv", BANDS)
+
+
+def test_lists_as_windows_saves_them(tmp_path):
+    (tmp_path / "list.json").write_text('{"bands": [2, 4]}\n', "utf-16")
+    (tmp_path / "list.csv").write_text("Wellenlänge (µm)\n0,4505\n0,5505\n", "cp1252")
+    assert resolve(tmp_path / "list.json", BANDS).tolist() == resolve(tmp_path / "list.csv", BANDS).tolist() == [2, 4]

@@ -45,7 +45,6 @@ def test_a_table_as_spreadsheets_save_it_renames_merges_and_drops(tmp_path, text
         ("1,7,a\n2,8,b", "3 columns"),
         ("a,1\nb,2", "none of the classes"),
         ("id,class,name\n1,7,a", "3 columns"),
-        ("1,Forêt", "UTF-8"),
         ("", "none of the classes"),
     ],
 )
@@ -87,3 +86,10 @@ def test_a_layer_that_already_has_the_new_numbers_is_not_recoded_again():
         assert list(map(titles, open_label_pair(train, old, ROW, class_map=class_map))) == [[1, 1, 2, 3]] * 2
     with pytest.raises(HsiclustError, match="old or new"):
         open_label_pair(old, new, ROW, class_map=class_map)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["1;Forêt\r\n2;Maïs\r\n", "name,value\nForêt,1\nMaïs,2"])
+def test_a_legend_as_windows_saves_it(tmp_path, text, encoding):
+    (tmp_path / "map.csv").write_bytes(text.encode(encoding))
+    assert open_labels([[1, 2]], class_map=tmp_path / "map.csv").attrs["names"] == {1: "Forêt", 2: "Maïs"}

@@ -109,8 +109,8 @@ def test_features_without_geometry_or_class_are_reported(tmp_path, caplog):
     bow_tie = shapely.Polygon([(-2, 0), (1, 1), (1, 0), (-2, 1)])
     shapes = [*regions(), None, shapely.Polygon(), box(0, 0, 1, 1), box(0, 5, 1, 6), bow_tie]
     path = write_vector(tmp_path / "a.gpkg", shapes, c=[*NUMBERS, 3, 3, np.nan, 0, 2])
-    assert np.array_equal(open_labels(path, GRID).values.ravel()[1:], TRUTH.ravel()[1:])
-    for words in ("2 of 8 features, which have no geometry", "1 of 8 features, which have no class", "class 0"):
+    assert np.array_equal(open_labels(path, GRID, class_map={0: 0}).values.ravel()[1:], TRUTH.ravel()[1:])
+    for words in ("2 of 8 features, which have no geometry", "1 of 8 features, which have no class"):
         assert words in caplog.text
     assert open_labels(path, GRID, class_map={0: "Water"}).attrs["names"] == {1: "Water"}
 
