@@ -5,11 +5,11 @@ from .conv.dctlssc import DCTLSSC as DCTLSSC
 from .conv.deconfcluster import DeConFCluster as DeConFCluster
 from .conv.dsc import DSC as DSC
 from .conv.dsc import ODSC as ODSC
-from .estimators.dictionary_kmeans import DDLK as DDLK
-from .estimators.dictionary_kmeans import DLK as DLK
+from .estimators.joint_kmeans import DDLK as DDLK
+from .estimators.joint_kmeans import DLK as DLK
+from .estimators.joint_kmeans import DTLK as DTLK
+from .estimators.joint_kmeans import TLK as TLK
 from .estimators.subspace import DDLSSC as DDLSSC
 from .estimators.subspace import DLSSC as DLSSC
 from .estimators.subspace import SSC as SSC
-from .estimators.transform_kmeans import DTLK as DTLK
-from .estimators.transform_kmeans import TLK as TLK
 from .ksrc import KSRC as KSRC

@@ -10,6 +10,7 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
 
 
 def thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """U, S and V' without the null space."""
     try:
         return np.linalg.svd(matrix, full_matrices=False)
     except np.linalg.LinAlgError:  # Divide and conquer can fail on many equal values, which low-rank codes give.

@@ -1,25 +1,30 @@
-"""The normalised cut of a symmetric, non-negative affinity: dense `(..., samples, samples)`, or sparse."""
+"""From a graph to clusters: the normalised cut of a symmetric, non-negative affinity matrix, dense or sparse."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from hsiclust.core.axes import unit_rows
-from hsiclust.core.kmeans import kmeans, thorough_kmeans
+from hsiclust.core.kmeans import kmeans, lloyd, ward_centres
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _DENSE_SAMPLES = 600  # up to here LAPACK beats Lanczos
-_AXES_A_CLUSTER = 4
-_CLEAR_GAP = 8  # graphs of real faces and digits are at 2 to 4
-_WALK = 0.8  # its length, in lifetimes of the first eigenvector that the usual cut leaves out
+_EIGENVECTORS_A_CLUSTER = 4
+_CLEAR_EIGENGAP = 8  # graphs of real faces and digits are at 2 to 4
+_DIFFUSION_TIMES = (0.5, 0.8, 1.2)
+_STARTS = 10
+_RANDOM_STARTS_A_TIME = 8
+_BEST_RUNS = 5
+_MODULARITY_SLACK = 0.003
 
 
 class Spectrum(NamedTuple):
-    costs: np.ndarray  # (..., count): the least eigenvalues of the normalised Laplacian, ascending from 0
-    vectors: np.ndarray  # (..., samples, count): their eigenvectors
+    """The least eigenvalues of a graph's normalised Laplacian, and their eigenvectors."""
+
+    costs: np.ndarray  # (..., count): the eigenvalues, ascending from 0. Each is the cost of cutting off one more piece
+    vectors: np.ndarray  # (..., samples, count)
 
     @property
     def embedding(self) -> np.ndarray:
@@ -28,7 +33,26 @@ class Spectrum(NamedTuple):
 
 
 def spectrum(affinity: "np.ndarray | csr_array", count: int) -> Spectrum:
-    """The `count` least eigenpairs of `I - D^-1/2 A D^-1/2`, or all of them if there are fewer."""
+    """Find the least eigenvalues and their eigenvectors of the normalised Laplacian, `I - D^-1/2 A D^-1/2`.
+
+    Parameters
+    ----------
+    affinity : ndarray of shape (..., samples, samples), or sparse array
+        The graph A. Leading axes are a batch of graphs.
+    count : int
+        How many to find. There are no more than samples.
+
+    Returns
+    -------
+    Spectrum
+        The eigenvalues (`costs`) and `vectors`.
+
+    Examples
+    --------
+    >>> two_pairs = np.kron(np.eye(2), [[0, 1], [1, 0]])
+    >>> spectrum(two_pairs, 3).costs.round(6).tolist()
+    [0.0, 0.0, 2.0]
+    """
     degrees = affinity.sum(-1)
     scales = np.where(degrees > 0, degrees, np.inf) ** -0.5
     normalised = affinity * scales[..., None] * scales[..., None, :]
@@ -39,33 +63,77 @@ def spectrum(affinity: "np.ndarray | csr_array", count: int) -> Spectrum:
 
 
 def normalised_cut(
-    affinity: "np.ndarray | csr_array",
-    count: int,
-    random: np.random.Generator,
-    weights: np.ndarray | None = None,
-    starts: int = 10,
+    affinity: "np.ndarray | csr_array", count: int, random: np.random.Generator, diffusion: bool = False
 ) -> np.ndarray:
-    """Labels `(..., samples)`, by k-means on the spectral embedding (Ng, Jordan and Weiss)."""
-    return kmeans(spectrum(affinity, count).embedding, count, random, weights, starts).labels
+    """Cluster a graph by k-means on its spectral embedding (Ng, Jordan and Weiss).
+
+    Parameters
+    ----------
+    affinity : ndarray or sparse array of shape (samples, samples)
+        The graph.
+    count : int
+        The number of clusters.
+    random : numpy.random.Generator
+        For the starts of k-means.
+    diffusion : bool, default=False
+        The plain cut keeps `count` eigenvectors. One long cluster can take two of them, and two that touch then merge.
+        True keeps more, and lets them fade with their eigenvalue. It tries several rates of fading, and returns the
+        consensus of the most modular results. A graph that falls clearly into `count` pieces still gets the plain cut.
+
+    Returns
+    -------
+    ndarray of shape (samples,)
+        The clusters, from 0.
+
+    Examples
+    --------
+    >>> two_pairs = np.kron(np.eye(2), [[0, 1], [1, 0]])
+    >>> labels = normalised_cut(two_pairs, 2, np.random.default_rng(0))
+    >>> bool(labels[0] == labels[1] != labels[2] == labels[3])
+    True
+    """
+    values, vectors = spectrum(affinity, _EIGENVECTORS_A_CLUSTER * count if diffusion else count)
+    next_value = max(values[min(count, len(values) - 1)], 1e-9)
+    if not diffusion or next_value > _CLEAR_EIGENGAP * values[:count].mean():
+        return kmeans(unit_rows(vectors[:, :count]), count, random, starts=_STARTS).labels
+    runs = []
+    for time in _DIFFUSION_TIMES:
+        embedding = unit_rows(vectors * np.exp(-time * values / next_value)).astype(np.float32)
+        runs.append(lloyd(embedding, ward_centres(embedding, count, random)).labels)
+        runs += [kmeans(embedding, count, random, starts=1).labels for _ in range(_RANDOM_STARTS_A_TIME)]
+    best = sorted(runs, key=lambda labels: modularity(affinity, labels))[-_BEST_RUNS:]
+    memberships = np.hstack([np.eye(count, dtype=np.float32)[labels] for labels in best])
+    return lloyd(memberships, ward_centres(memberships, count, random)).labels
 
 
 def diffusion_cut(affinity: "np.ndarray | csr_array", count: int, random: np.random.Generator) -> np.ndarray:
-    """Labels for one graph, by where a random walk on it takes each sample.
+    """`normalised_cut` with `diffusion=True`."""
+    return normalised_cut(affinity, count, random, diffusion=True)
 
-    The usual cut keeps `count` eigenvectors. One long cluster can take two of them, and two that touch then merge.
-    Here more are kept, and fade with their cost. A graph that has `count` clear pieces gets the usual cut.
+
+def eigengap(affinity: "np.ndarray | csr_array", count: int) -> float:
+    """How clearly a graph falls into `count` pieces: the next eigenvalue over the mean of the first `count`."""
+    values = spectrum(affinity, count + 1).costs + 1e-9
+    return float(values[-1] / values[:count].mean())
+
+
+def modularity(affinity: "np.ndarray | csr_array", labels: np.ndarray) -> float:
+    """The share of the graph's weight inside the clusters, less what random links of the same degrees would put."""
+    from scipy.sparse import coo_array
+
+    links = coo_array(affinity)
+    shares = links.data / (links.data.sum() or 1)
+    inside = shares[labels[links.row] == labels[links.col]].sum()
+    volumes = np.bincount(labels[links.row], shares)
+    return float(inside - volumes @ volumes)
+
+
+def is_supported(labels: np.ndarray, first_graph: "csr_array", first_labels: np.ndarray) -> bool:
+    """Whether clusters from after training are about as modular in the graph from before it as that graph's own.
+
+    Training strengthens wrong links along with right ones, so its own graph cannot show whether it did harm.
     """
-    return thorough_kmeans(diffusion_rows(affinity, count, [_WALK])[0], count, random).labels
-
-
-def diffusion_rows(affinity: "np.ndarray | csr_array", count: int, walks: Sequence[float]) -> list[np.ndarray]:
-    """The embedding that `diffusion_cut` clusters, for each length of walk."""
-    costs, vectors = spectrum(affinity, _AXES_A_CLUSTER * count)
-    next_cost = max(costs[min(count, len(costs) - 1)], 1e-9)
-    if next_cost > _CLEAR_GAP * costs[:count].mean():
-        return [unit_rows(vectors[:, :count]).astype(np.float32)] * len(walks)
-    ages = costs / next_cost
-    return [unit_rows(vectors * np.exp(-walk * ages)).astype(np.float32) for walk in walks]
+    return modularity(first_graph, labels) >= modularity(first_graph, first_labels) - _MODULARITY_SLACK
 
 
 def _leading_dense(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -16,14 +16,33 @@ def update_atoms(samples: np.ndarray, codes: np.ndarray, weights: np.ndarray | N
 
 
 class DeepDictionary:
-    """`|X - Z D3 D2 D1|^2` and a clustering term on the codes Z, for `samples` of shape `(samples, features)`.
+    """A stack of dictionaries that minimises `|X - Z D3 D2 D1|^2` and a clustering term on the codes Z.
 
-    Atoms are orthonormal rows, which fixes the scale: left free, D grows until the clustering term fades. Layers
-    start on the principal axes. With a `rigidity`, the last layer's atoms also learn `lengths`, whose product stays
-    at one: codes then shrink along directions in which the term's errors exceed that share of the mean square.
+    Atoms are orthonormal rows, which fixes the scale. Left free, D grows until the clustering term fades. Layers
+    start on the principal axes.
 
-    A rectifier at zero would discard half of centred data, so each has a bias, `margin` deviations of its layer's
-    strongest output. Codes are kept without the bias: they stay above `floors`. A single layer has no rectifier.
+    Parameters
+    ----------
+    samples : ndarray of shape (samples, features)
+        X.
+    widths : sequence of int
+        The size of each layer's output.
+    weights : ndarray of shape (samples,), optional
+        How much each sample counts.
+    margin : float, default=3
+        The rectifiers' bias, in deviations of each layer's strongest output. A rectifier at zero would discard half
+        of centred data. Outputs are kept without the bias, and so stay above `floors`. One layer has no rectifier.
+    rigidity : float, optional
+        If given, the last layer's atoms also learn `lengths`, whose product stays at one. Codes then shrink along
+        directions in which the term's residuals exceed this share of the samples' mean square.
+
+    Examples
+    --------
+    >>> samples = np.random.default_rng(0).normal(size=(50, 8))
+    >>> model = DeepDictionary(samples, [6, 4])
+    >>> model.update()
+    >>> model.forward(samples).shape
+    (50, 4)
     """
 
     def __init__(
@@ -67,16 +86,17 @@ class DeepDictionary:
             self._update_lengths(term)
 
     def objective(self, term: Term | None = None) -> float:
+        """The value that `update` lowers."""
         error = sum_of_squares(self.samples - (self.codes * self.lengths) @ self._atoms(), self.weights)
-        strain = self.penalty * float(np.sum(np.ones(self.codes.shape[1]) / self.lengths**2))
-        return error + strain + (0 if term is None else term.cost(self.codes))
+        length_penalty = self.penalty * float(np.sum(np.ones(self.codes.shape[1]) / self.lengths**2))
+        return error + length_penalty + (0 if term is None else term.cost(self.codes))
 
     def _update_lengths(self, term: Term) -> None:
         """Keep the reconstruction, and choose the last layer's axes and lengths that cost least."""
         scaled = self.codes * self.lengths
         errors = term.errors(scaled)
-        spreads, axes = leading_axes(errors.T @ errors)
-        squares = spreads + self.penalty
+        variances, axes = leading_axes(errors.T @ errors)
+        squares = variances + self.penalty
         self.lengths = np.sqrt(squares / np.exp(np.log(squares).mean()))
         self.layers[-1] = axes.T @ self.layers[-1]
         self.codes = scaled @ axes / self.lengths

@@ -32,11 +32,11 @@ def neighbours(samples: np.ndarray, count: int, by_angle: bool = False) -> tuple
     indices, distances = [], []
     for start in range(0, total, step):
         some = samples[..., start : start + step, :]
-        gaps = np.maximum(1 - (some @ samples.mT) ** 2, 0) if by_angle else squared_distances(some, samples)
+        squares = np.maximum(1 - (some @ samples.mT) ** 2, 0) if by_angle else squared_distances(some, samples)
         own = np.arange(some.shape[-2])
-        gaps[..., own, start + own] = np.inf
-        indices.append(np.argpartition(gaps, max(count - 1, 0), -1)[..., :count].copy())
-        distances.append(np.take_along_axis(gaps, indices[-1], -1))
+        squares[..., own, start + own] = np.inf
+        indices.append(np.argpartition(squares, max(count - 1, 0), -1)[..., :count].copy())
+        distances.append(np.take_along_axis(squares, indices[-1], -1))
     return np.concatenate(indices, -2), np.concatenate(distances, -2)
 
 
@@ -44,7 +44,7 @@ def neighbours(samples: np.ndarray, count: int, by_angle: bool = False) -> tuple
 class SelfExpression:
     """`mu sum_i w_i (|z_i - c_i Z|^2 + l1_i . |c_i| + ridge_i |c_i|^2)` (the thesis's 2.18). A `Term`.
 
-    Candidates and penalties are fixed at the start: chosen anew from pulled codes, the graph falls apart.
+    Candidates and penalties are fixed at the start. If they were chosen anew in each round, the graph would fall apart.
     """
 
     index: np.ndarray  # (..., samples, candidates)
@@ -76,8 +76,9 @@ class SelfExpression:
             pulled = self._pull_sparse(target.reshape(-1, target.shape[-1]), weights.reshape(-1, 1), stiffness)
             return pulled.reshape(target.shape).astype(target.dtype)
         identity = np.eye(target.shape[-2])
-        rest = np.sqrt(self.mu / stiffness * weights) * (identity - self.dense())
-        return np.linalg.solve(rest.mT @ rest + weights * identity, weights * target).astype(target.dtype)
+        residual_map = np.sqrt(self.mu / stiffness * weights) * (identity - self.dense())
+        system = residual_map.mT @ residual_map + weights * identity
+        return np.linalg.solve(system, weights * target).astype(target.dtype)
 
     def dense(self) -> np.ndarray:
         """C, as `(..., samples, samples)`: row i expresses sample i."""
@@ -108,11 +109,11 @@ class SelfExpression:
 
         # In codes scaled by the root of the weights the system is I + R'R, which is well conditioned.
         roots = np.sqrt(weights)
-        rest = diags_array(self.mu**0.5 * roots[:, 0]) @ (eye_array(len(target)) - self.sparse())
-        rest = rest @ diags_array(1 / roots[:, 0])
+        residual_map = diags_array(self.mu**0.5 * roots[:, 0]) @ (eye_array(len(target)) - self.sparse())
+        residual_map = residual_map @ diags_array(1 / roots[:, 0])
 
         def apply(flat: np.ndarray) -> np.ndarray:
-            return flat + (rest.T @ (rest @ flat.reshape(target.shape)) / stiffness).ravel()
+            return flat + (residual_map.T @ (residual_map @ flat.reshape(target.shape)) / stiffness).ravel()
 
         system = LinearOperator((target.size,) * 2, apply, dtype=float)
         return cg(system, (roots * target).ravel(), rtol=1e-5)[0].reshape(target.shape) / roots
@@ -127,11 +128,34 @@ def subspace_expression(
     weights: np.ndarray | None = None,
     local: bool = False,
 ) -> SelfExpression:
-    """Signed coefficients, as in sparse subspace clustering, over the candidates nearest in angle.
+    """Express each sample with signed coefficients, as in sparse subspace clustering, by those nearest in angle.
 
-    For samples of equal length, `l1` is a share of the penalty that would leave a sample no coefficient at all.
-    `ridge` is in units of the sample's squared length. With `local`, both are measured by the candidates' distances
-    from the sample's line, as in `local_expression`, so that near candidates are preferred.
+    Parameters
+    ----------
+    samples : ndarray of shape (..., samples, features)
+        Leading axes are a batch of separate problems.
+    candidates : int
+        How many of its nearest samples may express a sample.
+    l1, ridge : float
+        The penalties. For samples of equal length, `l1` is a share of the penalty that would leave a sample no
+        coefficient at all. `ridge` is in units of the sample's squared length.
+    mu : float, default=1
+        The term's weight.
+    weights : ndarray of shape (..., samples), optional
+        How much each sample counts.
+    local : bool, default=False
+        Measure both penalties by the candidates' distances from the sample's line, so that near ones are preferred.
+
+    Returns
+    -------
+    SelfExpression
+        The term, with its coefficients solved.
+
+    Examples
+    --------
+    >>> two_lines = np.array([[1.0, 0], [-1, 0], [0, 1], [0, 1]])
+    >>> np.sign(subspace_expression(two_lines).dense()[0]).tolist()
+    [0.0, -1.0, 0.0, 0.0]
     """
     index, sines = neighbours(samples, candidates, by_angle=True)
     squares = np.square(samples, dtype=np.float64).sum(-1)
@@ -139,10 +163,9 @@ def subspace_expression(
         costs = squares[..., None] * (sines + 1e-6)  # the floor shares a coefficient among samples on one line
         sizes = costs.mean(-1)
     else:
-        costs, sizes = (
-            2 * squares[..., None] * np.sqrt(1 - sines.min(-1, keepdims=True)) * np.ones(index.shape),
-            squares,
-        )
+        largest_cosines = np.sqrt(1 - sines.min(-1, keepdims=True))
+        costs = 2 * squares[..., None] * largest_cosines * np.ones(index.shape)
+        sizes = squares
     return SelfExpression(index, np.zeros(index.shape), l1 * costs, ridge * sizes, False, mu, weights).refit(samples)
 
 
@@ -154,9 +177,31 @@ def local_expression(
     mu: float = 1.0,
     weights: np.ndarray | None = None,
 ) -> SelfExpression:
-    """Non-negative coefficients that sum to one, over the nearest candidates: for curved manifolds.
+    """Express each sample by its nearest, with non-negative coefficients that sum to one. It suits curved manifolds.
 
-    A coefficient costs `l1` times its candidate's squared distance. `ridge` is in units of those distances' mean.
+    Parameters
+    ----------
+    samples : ndarray of shape (..., samples, features)
+        Leading axes are a batch of separate problems.
+    candidates : int
+        How many of its nearest samples may express a sample.
+    l1, ridge : float
+        The penalties. A coefficient costs `l1` times its candidate's squared distance. `ridge` is in units of those
+        distances' mean.
+    mu : float, default=1
+        The term's weight.
+    weights : ndarray of shape (..., samples), optional
+        How much each sample counts.
+
+    Returns
+    -------
+    SelfExpression
+        The term, with its coefficients solved.
+
+    Examples
+    --------
+    >>> local_expression(np.array([[0.0], [1.0], [2.0]])).dense()[1].round(2).tolist()
+    [0.5, 0.0, 0.5]
     """
     index, distances = neighbours(samples, candidates)
     distances = distances.astype(np.float64)

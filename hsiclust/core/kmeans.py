@@ -15,6 +15,8 @@ _WARD_SAMPLES = 4000  # Ward's method compares all pairs
 
 
 class Partition(NamedTuple):
+    """The result of k-means."""
+
     labels: np.ndarray
     centres: np.ndarray
     inertia: np.ndarray  # (...,): the weighted sum of squared distances to the centres
@@ -61,18 +63,19 @@ def plus_plus(
     samples: np.ndarray, count: int, random: np.random.Generator, weights: np.ndarray | None = None
 ) -> np.ndarray:
     """Greedy k-means++ centres: of a few samples drawn by squared distance, keep the one that helps most."""
-    mass = np.broadcast_to(np.ones(1, samples.dtype) if weights is None else weights, samples.shape[:-1])
+    weight = np.broadcast_to(np.ones(1, samples.dtype) if weights is None else weights, samples.shape[:-1])
     squares = _squares(samples)[..., None, :]
-    gaps = np.full(mass.shape, np.inf, samples.dtype)
+    least_distances = np.full(weight.shape, np.inf, samples.dtype)
     chosen: list[np.ndarray] = []
     for _ in range(count):
-        running = np.cumsum(mass * gaps if chosen else mass, -1, dtype=np.float64)
-        draws = random.random((*mass.shape[:-1], 2 + int(np.log(count)) if chosen else 1)) * running[..., -1:]
-        trials = take_rows(samples, (running[..., None, :] < draws[..., None]).sum(-1))
+        cumulative = np.cumsum(weight * least_distances if chosen else weight, -1, dtype=np.float64)
+        trial_count = 2 + int(np.log(count)) if chosen else 1
+        draws = random.random((*weight.shape[:-1], trial_count)) * cumulative[..., -1:]
+        trials = take_rows(samples, (cumulative[..., None, :] < draws[..., None]).sum(-1))
         distances = squares + _squares(trials)[..., None] - 2 * trials @ samples.mT
-        closer = np.clip(distances, 0, gaps[..., None, :])
-        best = (closer @ mass[..., None]).argmin(-2)
-        gaps = take_rows(closer, best)[..., 0, :]
+        closer = np.clip(distances, 0, least_distances[..., None, :])
+        best = (closer @ weight[..., None]).argmin(-2)
+        least_distances = take_rows(closer, best)[..., 0, :]
         chosen.append(take_rows(trials, best))
     return np.concatenate(chosen, -2)
 
@@ -101,29 +104,70 @@ def kmeans(
     starts: int = 5,
     rounds: int = 100,
 ) -> Partition:
-    """The best of several runs from k-means++ centres, for each problem of the batch."""
+    """Find the best of several runs of k-means from k-means++ centres, for each problem of a batch.
+
+    Parameters
+    ----------
+    samples : ndarray of shape (..., samples, features)
+        Leading axes are a batch of separate problems.
+    count : int
+        The number of clusters.
+    random : numpy.random.Generator
+        For the starts.
+    weights : ndarray of shape (..., samples), optional
+        How much each sample counts.
+    starts, rounds : int
+        The number of runs, and the most iterations in each.
+
+    Returns
+    -------
+    Partition
+        The `labels`, `centres` and `inertia`.
+
+    Examples
+    --------
+    >>> found = kmeans(np.array([[0.0], [2.0], [10.0], [12.0]]), 2, np.random.default_rng(0))
+    >>> sorted(found.centres.ravel().tolist())
+    [1.0, 11.0]
+    """
     runs = [lloyd(samples, plus_plus(samples, count, random, weights), weights, rounds) for _ in range(starts)]
     best = (np.argmin([run.inertia for run in runs], 0), *np.indices(samples.shape[:-2], sparse=True))
     return Partition(*(np.stack(field)[best] for field in zip(*runs, strict=True)))
 
 
-def thorough_kmeans(samples: np.ndarray, count: int, random: np.random.Generator) -> Partition:
-    """For one problem: `kmeans`, or Lloyd's iterations from Ward's clusters of a sample, whichever ends tighter.
+def ward_centres(samples: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """The means of Ward's clusters of a subsample, for one problem.
 
-    With many small clusters, k-means++ leaves some without a centre, and Ward's start does not.
+    With many small clusters, k-means++ leaves some without a centre, and this start does not.
     """
     from scipy.cluster.hierarchy import fcluster, ward
     from scipy.spatial.distance import pdist
 
     some = samples[random.permutation(len(samples))[: max(_WARD_SAMPLES, count)]]
-    merged = fcluster(ward(pdist(some)), count, "maxclust") - 1
-    runs = kmeans(samples, count, random), lloyd(samples, cluster_means(some, merged, count)[0])
-    return min(runs, key=lambda run: float(run.inertia))
+    labels = fcluster(ward(pdist(some)), count, "maxclust") - 1
+    return cluster_means(some, labels, count)[0]
 
 
 @dataclass(frozen=True)
 class KMeansTerm:
-    """`mu |Z - PZ|^2`, where P replaces each sample by its cluster's mean (the thesis's 2.8). A `Term`."""
+    """`mu |Z - PZ|^2`, where P replaces each sample by its cluster's mean (the thesis's 2.8). A `Term`.
+
+    Parameters
+    ----------
+    labels : ndarray of shape (..., samples)
+        The clusters, from 0.
+    count : int
+        The number of clusters.
+    mu : float, default=1
+        The term's weight.
+    weights : ndarray of shape (..., samples), optional
+        How much each sample counts.
+
+    Examples
+    --------
+    >>> KMeansTerm(np.array([0, 0, 1]), 2).cost(np.array([[0.0], [2.0], [9.0]]))
+    2.0
+    """
 
     labels: np.ndarray
     count: int
@@ -131,6 +175,7 @@ class KMeansTerm:
     weights: np.ndarray | None = None
 
     def centres(self, codes: np.ndarray) -> np.ndarray:
+        """Each cluster's mean code."""
         return cluster_means(codes, self.labels, self.count, self.weights)[0]
 
     def cost(self, codes: np.ndarray) -> float:

@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hsiclust.core.checks import POSITIVE, InputError, Rule, as_input_error, check_settings, whole
+from hsiclust.core.checks import InputError, as_input_error
+from hsiclust.core.parameters import POSITIVE, Rule, check_parameters, whole
 from hsiclust.core.pursuit import Pursuit
 
 MAX_ATOMS = 20_000  # their kernel then takes 1.6 GB
@@ -38,7 +39,9 @@ class KSRC(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
+        The classes seen in `fit`.
     gamma_ : float
+        The kernel's parameter that was used.
 
     Examples
     --------
@@ -52,8 +55,21 @@ class KSRC(ClassifierMixin, BaseEstimator):
         self.ridge = ridge
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Take samples (n_samples, n_features) and their classes (n_samples,) as the dictionary."""
-        check_settings(self, RULES)
+        """Take the samples as the dictionary.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+        y : array-like of shape (n_samples,)
+            Their classes.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        check_parameters(self, RULES)
         with as_input_error():
             atoms, targets = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(targets)
@@ -66,12 +82,34 @@ class KSRC(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """One less each class's squared residual (n_samples, n_classes); of two classes, the second's lead."""
+        """Score how well each class explains each sample.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
+            One less each class's squared residual. Of two classes, the second's lead.
+        """
         gains = self._gains(X)
         return gains[:, 1] - gains[:, 0] if len(self.classes_) == 2 else gains
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The class of least residual for each sample."""
+        """Classify samples.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The class of least residual for each.
+        """
         winners = self._gains(X).argmax(1)
         return self.classes_[winners]
 

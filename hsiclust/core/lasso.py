@@ -1,12 +1,16 @@
 """Many small elastic nets, each solved exactly by an active-set method (Lawson and Hanson's, with signs)."""
 
+from functools import partial
+
 import numpy as np
-from numba import njit
 
-_FAST = {"reassoc", "contract"}
+from hsiclust.core.compiled import compiled
+
+# Sums may be reordered, but infinities keep their meaning.
+_compiled = partial(compiled, fastmath={"reassoc", "contract"}, forceinline=False, error_model="python")
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, inline="always")
+@partial(_compiled, inline="always")
 def _dot(left: np.ndarray, right: np.ndarray, length: int) -> float:
     total = 0.0
     for i in range(length):
@@ -14,7 +18,7 @@ def _dot(left: np.ndarray, right: np.ndarray, length: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST)
+@_compiled
 def _solve_active(
     gram: np.ndarray, active: np.ndarray, right: np.ndarray, factor: np.ndarray, known: int, size: int
 ) -> None:
@@ -32,7 +36,7 @@ def _solve_active(
             right[j] -= factor[i, j] * right[i]
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST)
+@_compiled
 def express(samples: np.ndarray, index: np.ndarray, l1: np.ndarray, ridge: np.ndarray, convex: bool) -> np.ndarray:
     """For each row x, minimise `|x - c samples[index]|^2 + l1 . |c| + ridge |c|^2`; `convex` keeps c on the simplex.
 
@@ -41,7 +45,8 @@ def express(samples: np.ndarray, index: np.ndarray, l1: np.ndarray, ridge: np.nd
     count, features = index.shape[1], samples.shape[1]
     result = np.zeros(index.shape)
     atoms, gram, factor = np.empty((count, features)), np.empty((count, count)), np.empty((count, count))
-    match, slope, signs, trial = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
+    correlation, slope = np.empty(count), np.empty(count)
+    signs, trial = np.empty(count), np.empty(count)
     active = np.empty(count, np.int64)
     for row in range(len(index)):
         code, scale = result[row], 1e-150
@@ -49,15 +54,15 @@ def express(samples: np.ndarray, index: np.ndarray, l1: np.ndarray, ridge: np.nd
             for f in range(features):
                 atoms[a, f] = samples[index[row, a], f] - convex * samples[row, f]
             scale = max(scale, _dot(atoms[a], atoms[a], features) + ridge[row] + l1[row, a])
-        # On the simplex the error is |c (atoms - x)|^2, and a stiff spring holds the sum of c at one.
-        spring = 1e5 * scale * convex
+        # On the simplex the error is |c (atoms - x)|^2, and a large quadratic penalty holds the sum of c at one.
+        sum_penalty = 1e5 * scale * convex
         for a in range(count):
-            match[a] = spring if convex else _dot(atoms[a], samples[row], features)
+            correlation[a] = sum_penalty if convex else _dot(atoms[a], samples[row], features)
             signs[a] = 0
         size = 0
         for _ in range(5 * count):
             for a in range(count):
-                slope[a] = match[a]
+                slope[a] = correlation[a]
             for i in range(size):
                 for a in range(count):
                     slope[a] -= code[active[i]] * gram[active[i], a]
@@ -69,13 +74,13 @@ def express(samples: np.ndarray, index: np.ndarray, l1: np.ndarray, ridge: np.nd
             if entering < 0:
                 break
             for a in range(count):
-                gram[entering, a] = _dot(atoms[entering], atoms[a], features) + spring
+                gram[entering, a] = _dot(atoms[entering], atoms[a], features) + sum_penalty
             gram[entering, entering] += ridge[row]
             signs[entering], active[size] = np.sign(slope[entering]), entering
             known, size = size, size + 1
             while size:  # Step towards the active atoms' optimum, dropping the first that would change sign.
                 for i in range(size):
-                    trial[i] = match[active[i]] - 0.5 * l1[row, active[i]] * signs[active[i]]
+                    trial[i] = correlation[active[i]] - 0.5 * l1[row, active[i]] * signs[active[i]]
                 _solve_active(gram, active, trial, factor, known, size)
                 leaving, step = -1, 1.0
                 for i in range(size):

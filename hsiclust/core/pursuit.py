@@ -13,8 +13,8 @@ from hsiclust.core.compiled import compiled
 
 LANES = 64  # atoms are padded to a multiple of this, so that the vector loops have no scalar tail
 CHUNK = 256  # samples coded at a time, whose kernel rows then stay in the cache
-FARTHEST = 30  # floors the kernel at exp(-30), whose square is still clear of float32's slow subnormal range
-FAINT = 1e-20  # a gain under this says only that the sample is beyond the reach of every atom
+LARGEST_EXPONENT = 30  # the kernel stays above exp(-30), whose square avoids float32's slow subnormal range
+LEAST_GAIN = 1e-20  # a smaller gain means that the sample is far from every atom
 
 
 class Pursuit:
@@ -24,11 +24,22 @@ class Pursuit:
 
     Parameters
     ----------
-    atoms : (atoms, features)
-    classes : (atoms,) each atom's class, from 0.
-    sparsity : atoms in a support.
-    ridge : the positive lambda added to the diagonal of the support's kernel.
-    tolerance : the support stops growing once no atom's correlation exceeds this share of the first atom's.
+    atoms : ndarray of shape (atoms, features)
+        The dictionary.
+    classes : ndarray of shape (atoms,)
+        Each atom's class, from 0.
+    sparsity : int
+        The most atoms in a sample's support.
+    ridge : float
+        The positive number that is added to the diagonal of the support's kernel.
+    tolerance : float, default=0
+        The support stops growing once no atom's correlation exceeds this share of the first atom's.
+
+    Examples
+    --------
+    >>> pursuit = Pursuit(np.array([[0.0], [3.0]]), np.array([0, 1]), sparsity=1, ridge=0.25)
+    >>> pursuit.gains(np.array([[0.1], [2.5]])).argmax(1).tolist()
+    [0, 1]
     """
 
     def __init__(
@@ -37,7 +48,7 @@ class Pursuit:
         size = len(atoms)
         self._classes = np.array(classes, np.int64)
         self._settings = min(sparsity, size), np.float32(ridge), np.float32(tolerance)
-        self._lifted = np.column_stack([2 * atoms, -np.ones(size, atoms.dtype), -_squares(atoms)]).T.copy()
+        self._augmented_atoms = np.column_stack([2 * atoms, -np.ones(size, atoms.dtype), -_squares(atoms)]).T.copy()
         self._gram = np.zeros((size, size + -size % LANES), np.float32)
         self._gram[:, :size] = self._kernel(atoms)
         np.fill_diagonal(self._gram, 1 + ridge)
@@ -53,15 +64,20 @@ class Pursuit:
 
         Parameters
         ----------
-        samples : (samples, features)
-        windows : (n, members) samples that share one support, padded with -1; the first is the one to be labelled.
-            By default each sample stands alone.
-        barred : (n, atoms) true where an atom may not be used, as if it were not in the dictionary.
-        embed : takes samples to the atoms' space. It is given a few at a time, which saves a copy of them all.
+        samples : ndarray of shape (samples, features)
+            The samples to code.
+        windows : ndarray of shape (n, members), optional
+            Samples that share one support, padded with -1. The first is the one to be labelled. By default each
+            sample stands alone.
+        barred : ndarray of shape (n, atoms), optional
+            True where an atom may not be used, as if it were not in the dictionary.
+        embed : callable, optional
+            Takes samples to the atoms' space. It is given a few at a time, which saves a copy of them all.
 
         Returns
         -------
-        (n, classes) float32, averaged over each window. The largest wins; a class outside the support gains 0.
+        ndarray of shape (n, classes)
+            The gains, averaged over each window. The largest wins; a class outside the support gains 0.
         """
         count = len(samples if windows is None else windows)
         barred = np.zeros((count, 0), bool) if barred is None else np.ascontiguousarray(barred)
@@ -76,19 +92,21 @@ class Pursuit:
                 needed, members = embed(samples[rows]), np.where(windows[part] < 0, -1, members)
             kernel, members = self._kernel(needed), np.ascontiguousarray(members, np.int64)
             _pursue(kernel, members, barred[part], self._gram, self._classes, *self._settings, gains[part])
-            if len(far := np.flatnonzero(gains[part].max(1) < FAINT)):
+            far = np.flatnonzero(gains[part].max(1) < LEAST_GAIN)
+            if len(far):
                 closeness = self._closeness(needed[members[far, 0]])
                 closeness[np.nonzero(barred[part][far])] = -np.inf
-                gains[start + far, self._classes[closeness.argmax(1)]] = FAINT
+                gains[start + far, self._classes[closeness.argmax(1)]] = LEAST_GAIN
         return gains
 
     def _closeness(self, samples: np.ndarray) -> np.ndarray:
         """Minus the squared distances. Two more columns let one product yield the whole of them."""
-        return np.column_stack([samples, _squares(samples), np.ones(len(samples), samples.dtype)]) @ self._lifted
+        augmented = np.column_stack([samples, _squares(samples), np.ones(len(samples), samples.dtype)])
+        return augmented @ self._augmented_atoms
 
     def _kernel(self, samples: np.ndarray) -> np.ndarray:
         kernel = self._closeness(samples)
-        return np.exp(np.clip(kernel, -FARTHEST, 0, out=kernel), out=kernel).astype(np.float32, copy=False)
+        return np.exp(np.clip(kernel, -LARGEST_EXPONENT, 0, out=kernel), out=kernel).astype(np.float32, copy=False)
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:

@@ -12,12 +12,12 @@ class Term(Protocol):
         """The term's value, its weight `mu` included."""
 
     def errors(self, codes: np.ndarray) -> np.ndarray:
-        """What the term leaves unexplained, weighted so that its squares sum to the part of `cost` that codes move."""
+        """The term's weighted residuals. Their squares sum to the part of `cost` that depends on the codes."""
 
     def pull(self, target: np.ndarray, stiffness: float | np.ndarray = 1.0) -> np.ndarray:
-        """The codes that minimise `stiffness |codes - target|^2 + cost(codes)`, each sample at its weight.
+        """The proximal step: the codes that minimise `stiffness |codes - target|^2 + cost(codes)`.
 
-        `stiffness` is one number, or one for each feature.
+        Each sample counts by its weight. `stiffness` is one number, or one for each feature.
         """
 
     def refit(self, codes: np.ndarray) -> Self:

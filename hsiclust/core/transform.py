@@ -24,7 +24,8 @@ def update_transform(samples: np.ndarray, codes: np.ndarray, penalty: float) -> 
     """
     whitener = np.linalg.inv(np.linalg.cholesky(_ridged_gram(samples, penalty)))
     left, values, right = thin_svd(codes.T @ samples @ whitener.T)
-    return (left * (0.5 * (values + np.sqrt(values**2 + 2 * penalty))) @ right @ whitener).astype(samples.dtype)
+    scales = 0.5 * (values + np.sqrt(values**2 + 2 * penalty))
+    return (left * scales @ right @ whitener).astype(samples.dtype)
 
 
 def transform_cost(transform: np.ndarray, samples: np.ndarray, codes: np.ndarray, penalty: float) -> float:
@@ -34,14 +35,30 @@ def transform_cost(transform: np.ndarray, samples: np.ndarray, codes: np.ndarray
 
 
 class DeepTransform:
-    """Transforms learned over all of `samples`, `(..., samples, features)`, with a proxy for each output (3.27).
+    """A stack of transforms, with an auxiliary variable (a proxy) for each one's output (the thesis's 3.27).
 
     The objective is the sum of each layer's `transform_cost`, from its input to its proxy, and a clustering term on
-    the last proxy. `penalty` is for one sample, in units of the features' mean square: directions in which clusters
-    spread by more than that are shrunk. Layers start on the principal axes.
+    the last proxy. Layers start on the principal axes.
 
-    A rectifier at zero would discard half of centred data, so each has a bias, `margin` deviations of its layer's
-    strongest output. Outputs are kept without the bias: they stay above `floors`. A single layer has no rectifier.
+    Parameters
+    ----------
+    samples : ndarray of shape (..., samples, features)
+        One stack is learned over the whole batch.
+    widths : sequence of int
+        The size of each layer's output.
+    penalty : float, default=1
+        For one sample, in units of the features' mean square. Directions in which clusters spread by more are shrunk.
+    margin : float, default=3
+        The rectifiers' bias, in deviations of each layer's strongest output. A rectifier at zero would discard half
+        of centred data. Outputs are kept without the bias, and so stay above `floors`. One layer has no rectifier.
+
+    Examples
+    --------
+    >>> samples = np.random.default_rng(0).normal(size=(50, 8))
+    >>> model = DeepTransform(samples, [6, 4])
+    >>> model.update()
+    >>> model.forward(samples).shape
+    (50, 4)
     """
 
     def __init__(self, samples: np.ndarray, widths: Sequence[int], penalty: float = 1.0, margin: float = 3.0) -> None:
@@ -74,6 +91,7 @@ class DeepTransform:
         self.layers = [update_transform(inputs, outputs, self.penalty) for inputs, outputs in self._pairs()]
 
     def objective(self, term: Term | None = None) -> float:
+        """The value that `update` lowers."""
         pairs = zip(self.layers, self._pairs(), strict=True)
         cost = sum(transform_cost(layer, inputs, outputs, self.penalty) for layer, (inputs, outputs) in pairs)
         return cost + (0 if term is None else term.cost(self.proxies[-1]))

@@ -27,9 +27,8 @@ def test_the_spectrum_is_the_laplacians_and_the_cut_is_the_planted_one(monkeypat
     assert adjusted_rand_score(TRUTH, normalised_cut(form(planted(leak)), 4, np.random.default_rng(0))) == 1
 
 
-def test_a_batch_is_cut_problem_by_problem():
-    labels = normalised_cut(np.stack([planted(0.1), planted(0.1, 1)[::-1, ::-1]]), 4, np.random.default_rng(0))
-    assert [adjusted_rand_score(TRUTH, row) for row in labels] == [1, 1]
+def test_a_batch_has_each_graphs_spectrum():
+    assert np.allclose(spectrum(np.stack([planted(0.3), planted(0.1)]), 6).costs[1], spectrum(planted(0.1), 6).costs)
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])

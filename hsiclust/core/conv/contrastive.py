@@ -1,17 +1,14 @@
 """Deep convolutional k-means with a contrastive loss between each image and its reconstruction."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hsiclust.core.checks import Seed
 from hsiclust.core.conv.dckm import DCKM
 from hsiclust.core.conv.joint import sparsity
-from hsiclust.core.conv.layers import Activation, Decoder, Encoder
-from hsiclust.core.conv.training import Device
+from hsiclust.core.conv.layers import Decoder, Encoder
+from hsiclust.core.parameters import with_parameters
 
 
 def contrastive_loss(first: Tensor, second: Tensor, temperature: float) -> Tensor:
@@ -42,51 +39,39 @@ class ContrastiveTransform(nn.Module):
         return stages[-1].flatten(1), sparsity(responses) + self.weight * contrast
 
 
+@with_parameters
 class ContrastiveDCKM(DCKM):
-    """Contrastive deep convolutional k-means (Goel's thesis, 4.2.3): `DCKM` with a decoder and a contrastive loss.
+    """Contrastive deep convolutional k-means (Goel's thesis, 4.2.3).
 
-    The loss, at the weight `contrast`, asks that each reconstruction be more like its own image than like the rest of
-    its batch. The other parameters and the attributes are `DCKM`'s.
+    This is `DCKM` with a decoder, and a loss which asks that each reconstruction be more like its own image than like
+    the rest of its batch. X holds images `(n_samples, height, width)` or signals `(n_samples, length)`.
+
+    Parameters
+    ----------
+    $parameters
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The clusters, from 0.
+    codes_ : ndarray of shape (n_samples, n_codes)
+        The samples as `transform` gives them.
+    cluster_centers_ : ndarray of shape (n_clusters, n_codes)
+        The clusters' means, among the codes.
+    objective_ : ndarray of shape (max_iter + 1,)
+        The objective at the start, and after each pass over the samples.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).normal(0, 0.1, (20, 8, 8))
+    >>> images[:10, 3, :] += 1
+    >>> images[10:, :, 3] += 1
+    >>> np.bincount(ContrastiveDCKM(2, random_state=0).fit_predict(images)).tolist()
+    [10, 10]
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        contrast: float = 1.0,
-        temperature: float = 0.5,
-        depth: int = 2,
-        n_filters: int | Sequence[int] = (8, 16),
-        kernel_size: int | Sequence[int] = (5, 3),
-        activation: Activation = "split",
-        resolution: int | None = 32,
-        n_components: int | None = None,
-        mu: float = 1.0,
-        joint: bool = True,
-        max_iter: int = 10,
-        learning_rate: float = 3e-4,
-        batch_size: int = 64,
-        device: Device = None,
-        random_state: Seed = None,
-    ) -> None:
-        super().__init__(
-            n_clusters,
-            depth=depth,
-            n_filters=n_filters,
-            kernel_size=kernel_size,
-            activation=activation,
-            resolution=resolution,
-            n_components=n_components,
-            mu=mu,
-            joint=joint,
-            max_iter=max_iter,
-            learning_rate=learning_rate,
-            batch_size=batch_size,
-            device=device,
-            random_state=random_state,
-        )
-        self.contrast = contrast
-        self.temperature = temperature
+    contrast: float = 1.0
+    temperature: float = 0.5
 
     def _branch(self, view: Tensor, random: np.random.Generator) -> nn.Module:
         return ContrastiveTransform(self._encoder(view, random), view, self.contrast, self.temperature, random)

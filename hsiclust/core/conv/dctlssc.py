@@ -1,77 +1,67 @@
 """Deep convolutional transform learning with sparse subspace clustering."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from torch import Tensor
 
-from hsiclust.core.checks import Seed
-from hsiclust.core.conv.base import ConvEstimator, Fitted
-from hsiclust.core.conv.graphs import link_count, strongest_links
+from hsiclust.core.conv.base import ConvEstimator
 from hsiclust.core.conv.joint import ConvTransform, learn
-from hsiclust.core.conv.layers import Activation
-from hsiclust.core.conv.training import Device
-from hsiclust.core.cut import diffusion_cut
+from hsiclust.core.conv.links import link_count, strongest_links
+from hsiclust.core.cut import diffusion_cut, is_supported
 from hsiclust.core.expression import subspace_expression
+from hsiclust.core.parameters import with_parameters
 
 
+@with_parameters
 class DCTLSSC(ConvEstimator):
-    """Deep convolutional sparse subspace clustering (Goel's thesis, 4.2.2), for images or 1-D signals.
+    """Deep convolutional sparse subspace clustering (Goel's thesis, 4.2.2).
 
     Minimises `DCKM`'s objective with `mu (|Z - CZ|^2 + l1 |C| + ridge |C|^2)` in place of the k-means term, and cuts
-    the graph of the largest `|C|`. Each sample draws on its 50 nearest in angle, so memory grows in step with the
-    samples. The other parameters are `DCKM`'s.
+    the graph of C's largest entries. Each sample draws on its 50 nearest in angle, so memory grows in step with the
+    samples. X holds images `(n_samples, height, width)` or signals `(n_samples, length)`.
+
+    Parameters
+    ----------
+    $parameters
 
     Attributes
     ----------
-    labels_ : (samples,)
-    codes_ : (samples, features), the codes
-    affinity_matrix_ : sparse (samples, samples)
-    objective_ : (max_iter + 1,), at the start and after each pass
+    labels_ : ndarray of shape (n_samples,)
+        The clusters, from 0.
+    codes_ : ndarray of shape (n_samples, n_codes)
+        The samples as `transform` gives them.
+    affinity_matrix_ : sparse array of shape (n_samples, n_samples)
+        The graph that was cut.
+    objective_ : ndarray of shape (max_iter + 1,)
+        The objective at the start, and after each pass over the samples.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).normal(0, 0.1, (20, 8, 8))
+    >>> images[:10, 3, :] += 1
+    >>> images[10:, :, 3] += 1
+    >>> np.bincount(DCTLSSC(2, random_state=0).fit_predict(images)).tolist()
+    [10, 10]
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        depth: int = 2,
-        n_filters: int | Sequence[int] = (8, 16),
-        kernel_size: int | Sequence[int] = (5, 3),
-        activation: Activation = "split",
-        resolution: int | None = 32,
-        mu: float = 1.0,
-        l1: float = 0.3,
-        ridge: float = 2.0,
-        joint: bool = True,
-        max_iter: int = 10,
-        learning_rate: float = 3e-4,
-        batch_size: int = 64,
-        device: Device = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.depth = depth
-        self.n_filters = n_filters
-        self.kernel_size = kernel_size
-        self.activation = activation
-        self.resolution = resolution
-        self.mu = mu
-        self.l1 = l1
-        self.ridge = ridge
-        self.joint = joint
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.device = device
-        self.random_state = random_state
+    l1: float = 0.3
+    ridge: float = 2.0
 
-    def _fit(self, views: list[Tensor], random: np.random.Generator) -> Fitted:
-        network = ConvTransform(self._encoder(views[0], random))
+    def _fit(self, samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        (images,) = self._views(samples)
+        network = ConvTransform(self._encoder(images, random))
         express = partial(subspace_expression, l1=self.l1, ridge=self.ridge, mu=self.mu)
-        codes, _, term, self.objective_ = learn(
-            network, views, express, self._trainer(network, random), self.max_iter, self.joint
+        learned = learn(network, [images], express, self._trainer(network, random), self.max_iter, self.joint)
+        self._keep(network, learned.centre, learned.objective)
+        links = link_count(len(images), self.n_clusters)
+        first, trained = (
+            strongest_links(term.index, term.coefficients, links) for term in (learned.first_term, learned.term)
         )
-        links = link_count(len(codes), self.n_clusters)
-        self.affinity_matrix_ = strongest_links(term.index, abs(term.coefficients), links)
-        return network, codes, diffusion_cut(self.affinity_matrix_, self.n_clusters, random)
+        self.affinity_matrix_ = first
+        first_labels = diffusion_cut(first, self.n_clusters, random)
+        if self.max_iter:
+            labels = diffusion_cut(trained, self.n_clusters, random)
+            if is_supported(labels, first, first_labels):
+                self.affinity_matrix_ = trained
+                return labels
+        return first_labels

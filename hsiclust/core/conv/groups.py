@@ -25,11 +25,31 @@ def express_groups(
     batch_size: int = 256,
     device: Device = None,
 ) -> Learned[SelfExpression]:
-    """Learn from finite images `(..., samples, height, width)`, whose leading axes count the groups.
+    """Learn one convolutional transform, with a separate self-expression in each group of images.
 
-    `express` makes the self-expression from codes `(..., samples, features)`; the result's `term.dense()` is each
-    group's C. A round is one pass over all the images, and `rounds=0` gives the untrained start. The layers default
-    to the thesis's for patches of 16 x 16.
+    Parameters
+    ----------
+    images : ndarray of shape (..., samples, height, width)
+        Finite values. The leading axes count the groups.
+    random : numpy.random.Generator
+        For the filters' start and the order of the batches.
+    express : callable
+        Makes the self-expression from codes `(..., samples, features)`.
+    depth, n_filters, kernel_size, activation, joint, learning_rate, batch_size, device
+        As in `DCTLSSC`. The layers default to the thesis's for patches of 16 x 16.
+    rounds : int, default=3
+        Passes over all the images. 0 gives the untrained start.
+
+    Returns
+    -------
+    Learned
+        Its `term.dense()` is each group's C.
+
+    Examples
+    --------
+    >>> random = np.random.default_rng(0)
+    >>> express_groups(random.random((2, 5, 8, 8)), random, rounds=1).term.dense().shape
+    (2, 5, 5)
     """
     peak = np.abs(images).max() or 1
     maps = as_tensor(images / peak).reshape(-1, 1, *images.shape[-2:])

@@ -41,8 +41,11 @@ class ConvTransform(nn.Module):
 
 
 class Learned(NamedTuple, Generic[AnyTerm]):
+    """What `learn` gives."""
+
     codes: np.ndarray  # (..., samples, features): the network's features, centred and at unit length
     centre: np.ndarray  # (..., 1, features): what was taken from them
+    first_term: AnyTerm  # from before the training
     term: AnyTerm
     objective: np.ndarray  # at the start and after each round, a sample
 
@@ -59,8 +62,8 @@ def learn(
     """Minimise `network's loss + filter penalty + (|E - Z|^2 + term(Z)) / samples` over the filters, Z and the term.
 
     E are the codes. Centred and at unit length, they cannot meet the term by shrinking. `start` makes the term from
-    the first codes or, unless `joint`, from the last, and then it has no part in the training. With `groups`, the
-    samples are that many equal runs, each centred and clustered by itself.
+    the first codes. Unless `joint`, the term has no part in the training, and is refitted once at the end. With
+    `groups`, the samples are that many equal runs, each centred and clustered by itself.
     """
 
     def encode() -> tuple[np.ndarray, np.ndarray, float]:
@@ -78,21 +81,21 @@ def learn(
         return loss + filter_penalty(network) + errors.square().sum(1).mean()
 
     codes, centre, loss = encode()
-    if not joint:
-        objective = [loss]
-        for _ in range(rounds):
+    first_term = term = start(codes)
+    objective = []
+    for done in range(rounds + 1):
+        if joint:
+            targets = term.pull(codes)
+            loss += (sum_of_squares(codes - targets) + term.cost(targets)) / len(views[0])
+        objective.append(loss)
+        if done == rounds:
+            break
+        if joint:
+            columns = [as_tensor(rows).flatten(0, -2) for rows in np.broadcast_arrays(targets, centre)]
+            trainer.epoch(joint_loss, [*columns, *views])
+        else:
             trainer.epoch(own_loss, views)
-            codes, centre, loss = encode()
-            objective.append(loss)
-        return Learned(codes, centre, start(codes), np.array(objective))
-
-    term, objective = start(codes), []
-    while True:
-        targets = term.pull(codes)
-        objective.append(loss + (sum_of_squares(codes - targets) + term.cost(targets)) / len(views[0]))
-        if len(objective) > rounds:
-            return Learned(codes, centre, term, np.array(objective))
-        columns = [as_tensor(rows).flatten(0, -2) for rows in np.broadcast_arrays(targets, centre)]
-        trainer.epoch(joint_loss, [*columns, *views])
         codes, centre, loss = encode()
-        term = term.refit(codes)
+        if joint or done == rounds - 1:
+            term = term.refit(codes)
+    return Learned(codes, centre, first_term, term, np.array(objective))

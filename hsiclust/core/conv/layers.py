@@ -19,7 +19,7 @@ Sampling = Literal["down", "up", "none"]
 
 _START_PATCHES = 20_000
 _VARIANCE_FLOOR = 1e-4  # of the largest: gains stop growing below it
-_DECODER_PACE = 10  # a decoder starts from noise, so it learns this much faster than the encoder
+_DECODER_GAIN = 10  # a decoder starts from noise, so it learns this much faster than the encoder
 _ROOT_OFFSET = 1e-3  # keeps the slope of the square root finite at zero
 
 
@@ -46,9 +46,15 @@ def _window(maps: Tensor, size: int) -> tuple[int, int]:
 
 
 def _padded(maps: Tensor, kernel: Sequence[int]) -> Tensor:
-    """Repeat the edges: zeros would draw a frame whose contrast outweighs a small image's own."""
+    """Pad by repeating the edges. Zeros would draw a frame with more contrast than a small image has."""
     height, width = kernel
     return functional.pad(maps, (width // 2, (width - 1) // 2, height // 2, (height - 1) // 2), mode="replicate")
+
+
+def local_mean(maps: Tensor, stride: int = 1) -> Tensor:
+    """The mean of the 3 x 3 window around each pixel."""
+    kernel = _window(maps, 3)
+    return functional.avg_pool2d(_padded(maps, kernel), kernel, stride)
 
 
 class Transform(nn.Module):
@@ -144,8 +150,7 @@ class Encoder(nn.Module):
         if self.sampling == "up" and len(self.layers) > 1:
             maps = functional.max_pool2d(maps, _window(maps, 2 ** len(self.layers)), ceil_mode=True)
         # Overlapping means change smoothly as a shape moves, where maxima jump.
-        kernel = _window(maps, 3)
-        maps = functional.avg_pool2d(_padded(maps, kernel), kernel, 2)
+        maps = local_mean(maps, stride=2)
         return (maps + _ROOT_OFFSET).sqrt() if self.activation == "split" else maps
 
 
@@ -158,7 +163,7 @@ class Decoder(nn.Module):
         self.grids = [tuple(maps.shape[2:]) for maps in path[1:]]
         shapes = [(after.shape[1], before.shape[1], *_window(after, 3)) for before, after in pairwise(path)]
         self.weights = nn.ParameterList(
-            as_tensor(random.normal(0, 0.3 / _DECODER_PACE * np.prod(shape[1:]) ** -0.5, shape)) for shape in shapes
+            as_tensor(random.normal(0, 0.3 / _DECODER_GAIN * np.prod(shape[1:]) ** -0.5, shape)) for shape in shapes
         )
         self.biases = nn.ParameterList(as_tensor(np.zeros(shape[0])) for shape in shapes)
 
@@ -168,7 +173,7 @@ class Decoder(nn.Module):
             last = weight is self.weights[-1]
             if last and skip is not None:
                 maps = maps + skip
-            maps = _DECODER_PACE * functional.conv2d(functional.interpolate(maps, grid), weight, bias, padding="same")
+            maps = _DECODER_GAIN * functional.conv2d(functional.interpolate(maps, grid), weight, bias, padding="same")
             if not last:
                 maps = functional.selu(maps)
         return maps

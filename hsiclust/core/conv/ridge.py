@@ -4,19 +4,19 @@ import numpy as np
 from scipy.linalg import inv
 from scipy.sparse import csr_array
 
-from hsiclust.core.conv.graphs import LINKS, link_count, modular_cut, strongest_links
-from hsiclust.core.cut import spectrum
+from hsiclust.core.conv.links import LINKS, link_count, strongest_links
+from hsiclust.core.cut import diffusion_cut, eigengap
 
 _SHARP_RIDGE = 0.1
 _SHARP_POWER = 6
-_CLEAR_GAP = 4.0
+_CLEAR_EIGENGAP = 4.0
 
 
 def ridge_coefficients(codes: np.ndarray, ridge: float) -> np.ndarray:
     """The C with a zero diagonal that minimises `|Z - CZ|^2 + ridge |C|^2`."""
     rows = codes.astype(np.float64)
     gram = rows @ rows.T
-    gram.flat[:: len(gram) + 1] += ridge
+    gram[np.diag_indices_from(gram)] += ridge
     inverse = inv(gram, overwrite_a=True, check_finite=False)
     inverse /= -inverse.diagonal().copy()[:, None]
     np.fill_diagonal(inverse, 0)
@@ -32,17 +32,12 @@ def cut_expression(
     alone. So a sharper graph, of those, is taken if it falls clearly into `count` pieces, none of them so small
     that chance would explain it, unless the broad one does so far more clearly.
     """
-    index, links = np.broadcast_to(np.arange(len(codes)), coefficients.shape), link_count(len(codes), count)
+    index = np.broadcast_to(np.arange(len(codes)), coefficients.shape)
+    links = link_count(len(codes), count)
     broad = strongest_links(index, coefficients, links)
     sharp = strongest_links(index, ridge_coefficients(codes, _SHARP_RIDGE), links, _SHARP_POWER)
-    if _gap(sharp, count) > max(_gap(broad, count) / 2, _CLEAR_GAP):
-        labels = modular_cut(sharp, count, random)
+    if eigengap(sharp, count) > max(eigengap(broad, count) / 2, _CLEAR_EIGENGAP):
+        labels = diffusion_cut(sharp, count, random)
         if np.bincount(labels, minlength=count).min() > LINKS:
             return labels, sharp
-    return modular_cut(broad, count, random), broad
-
-
-def _gap(affinity: csr_array, count: int) -> float:
-    """What one more piece would cost, over the mean cost of the first `count`."""
-    costs = spectrum(affinity, count + 1).costs
-    return float(costs[-1] / (costs[:count].mean() + 1e-9))
+    return diffusion_cut(broad, count, random), broad

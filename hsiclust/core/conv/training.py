@@ -1,11 +1,14 @@
 """Mini-batch passes of a network over samples that stay in the host's memory."""
 
+import logging
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.optim.adam import adam
 
 from hsiclust.core.checks import InputError
@@ -22,17 +25,31 @@ _ADAM: dict[str, Any] = {
 }
 _START_SAMPLES = 256
 _VALUES_AT_ONCE = 2**16  # of input: the maps of a batch this size stay in a processor's cache
+log = logging.getLogger(__name__)
 
 
 def choose_device(device: Device) -> torch.device:
-    """The named device, or CUDA where there is one."""
-    if device is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The named device. For None, CUDA if it can run a convolution, and else the CPU."""
+    if device is not None:
+        if fault := _device_fault(device):
+            raise InputError(f"torch cannot use device={device!r} ({fault}). Pass device='cpu'.")
+        return torch.device(device)
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    if fault := _device_fault("cuda"):
+        log.warning("Using the CPU, because this build of torch cannot use the graphics card (%s).", fault)
+        return torch.device("cpu")
+    return torch.device("cuda")
+
+
+def _device_fault(device: str | torch.device) -> str | None:
+    """Why a device cannot compute, if it cannot. A card may be listed although torch has no kernels for it."""
     try:
-        return torch.zeros(1, device=device).device
+        pixel = torch.ones(1, 1, 1, 1, device=device)
+        functional.conv2d(pixel, pixel).item()
     except (RuntimeError, AssertionError, ImportError, TypeError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"torch cannot use device={device!r} ({reason}). Pass device='cpu'.") from error
+        return str(error).partition("\n")[0] or type(error).__name__
+    return None
 
 
 def draw(views: Sequence[Tensor], random: np.random.Generator, count: int = _START_SAMPLES) -> list[Tensor]:
@@ -62,7 +79,7 @@ def evaluate(
 class Trainer:
     """Adam on a network's parameters, over shuffled batches.
 
-    It calls torch's functional Adam, because the class imports the compiler, which takes longer than a small fit.
+    It calls torch's functional Adam, because `torch.optim.Adam` imports the compiler: 1.3 s, more than a small fit.
     """
 
     def __init__(
@@ -77,7 +94,7 @@ class Trainer:
     def epoch(self, loss: Callable[..., Tensor], columns: Sequence[Tensor]) -> None:
         """One pass. `loss` gets the same rows of each of `columns`."""
         order = torch.from_numpy(self.random.permutation(len(columns[0])))
-        for rows in order.tensor_split(-(-len(order) // self.batch_size)):
+        for rows in order.tensor_split(math.ceil(len(order) / self.batch_size)):
             with torch.enable_grad():
                 value = loss(*(column[rows].to(self.device) for column in columns))
                 gradients = torch.autograd.grad(value, self.parameters)

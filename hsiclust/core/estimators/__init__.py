@@ -1,0 +1,1 @@
+"""The clusterers of tables, dense or sparse. They need no torch."""

@@ -1,39 +1,29 @@
-"""The fitting loop of every method that learns a representation together with k-means on its codes."""
+"""Dictionaries or transforms, learned together with k-means on their codes."""
+
+from dataclasses import field
 
 import numpy as np
 
-from hsiclust.core.cut import diffusion_cut, normalised_cut
 from hsiclust.core.dictionary import DeepDictionary
-from hsiclust.core.estimators.base import Estimator
-from hsiclust.core.expression import local_expression
-from hsiclust.core.kmeans import KMeansTerm, cluster_means, kmeans, lloyd, nearest
+from hsiclust.core.estimators.preparation import TableClusterer, layer_widths
+from hsiclust.core.graph_kmeans import GraphKMeansTerm
+from hsiclust.core.parameters import with_parameters
 from hsiclust.core.transform import DeepTransform
 
-_CUT_SAMPLES = 20_000  # the search for neighbours takes time with the square of this
-_HELD_ROUNDS = 5  # the first clusters are kept until the representation has adapted to them
+_WARM_UP_ROUNDS = 8  # the first clusters are kept until the representation has adapted to them
 
 
-class JointKMeans(Estimator):
-    """Alternate between a representation and k-means. A subclass gives `_representation`.
+@with_parameters
+class JointKMeans(TableClusterer):
+    """Alternate between a representation and its clusters. A subclass gives `_representation`."""
 
-    Parameters
-    ----------
-    mu : the weight of the k-means term.
-    joint : False learns the representation without that term, and clusters afterwards (piecemeal training).
-    init : the first clusters: a "diffusion" or plain "cut" of the graph of neighbours, or "k-means++".
-    max_iter, tol : at most this many rounds, until one gains no more than `tol` of what all of them did.
-
-    Attributes
-    ----------
-    cluster_centers_ : `(clusters, width)`, among the codes.
-    model_ : the dictionaries or transforms.
-    """
-
-    init: str
-    joint: bool
-    mu: float
-    max_iter: int
-    tol: float
+    depth: int = 3
+    width: int | None = None
+    mu: float = 0.3
+    joint: bool = True
+    init: str = "diffusion"
+    max_iter: int = 30
+    tol: float = 1e-3
 
     def _representation(self, samples: np.ndarray) -> DeepDictionary | DeepTransform:
         raise NotImplementedError
@@ -42,31 +32,156 @@ class JointKMeans(Estimator):
         self.mean_ = samples.mean(0)
         samples = samples - self.mean_
         self.model_ = model = self._representation(samples)
-        term = KMeansTerm(self._first_labels(samples, random), self.n_clusters, self.mu)
+        term = GraphKMeansTerm.start(samples, self.n_clusters, self.mu, self.init, random)
         for done in range(1, self.max_iter + 1):
             model.update(term if self.joint else None)
             self.objective_.append(model.objective(term if self.joint else None))
-            if done > _HELD_ROUNDS and self._settled(self.tol):
-                break
-            if done >= _HELD_ROUNDS and self.joint:
+            is_last = done == self.max_iter or (done > _WARM_UP_ROUNDS + 2 and self._has_converged(self.tol))
+            if is_last or (self.joint and done >= _WARM_UP_ROUNDS):
                 term = term.refit(model.forward(samples))
-        codes = model.forward(samples)
-        found = lloyd(codes, term.centres(codes))
-        used, labels = np.unique(found.labels, return_inverse=True)
-        self.cluster_centers_ = found.centres[used]
-        return labels
-
-    def _first_labels(self, samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        if self.init == "k-means++":
-            return kmeans(samples, self.n_clusters, random).labels
-        some = samples if len(samples) <= _CUT_SAMPLES else random.choice(samples, _CUT_SAMPLES, replace=False)
-        links = local_expression(some, candidates=30, ridge=0.5).sparse()
-        cut = diffusion_cut if self.init == "diffusion" else normalised_cut
-        labels = cut(links + links.T, self.n_clusters, random)
-        return labels if some is samples else nearest(samples, cluster_means(some, labels, self.n_clusters)[0])
+            if is_last:
+                break
+        return self._finish_kmeans(term, model.forward(samples))
 
     def _encode(self, samples: np.ndarray) -> np.ndarray:
         return self.model_.forward(samples - self.mean_)
 
-    def _label(self, codes: np.ndarray) -> np.ndarray:
-        return nearest(codes, self.cluster_centers_)
+
+@with_parameters
+class DDLK(JointKMeans):
+    """Deep dictionary learning with k-means (Goel's thesis, 2.31).
+
+    Minimises `|X - Z D3 D2 D1|^2 + mu |Z - PZ|^2`, where P replaces each code by its cluster's mean.
+    X is a table `(n_samples, n_features)`, dense or sparse.
+
+    Parameters
+    ----------
+    $parameters
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The clusters, from 0.
+    codes_ : ndarray of shape (n_samples, n_codes)
+        The samples as `transform` gives them.
+    cluster_centers_ : ndarray of shape (n_clusters, n_codes)
+        The clusters' means, among the codes.
+    objective_ : list of float
+        The objective after each round.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> samples, _ = make_blobs(90, 5, centers=3, random_state=0)
+    >>> np.bincount(DDLK(3, random_state=0).fit_predict(samples)).tolist()
+    [30, 30, 30]
+    """
+
+    rigidity: float | None = 0.02
+
+    def _representation(self, samples: np.ndarray) -> DeepDictionary:
+        return DeepDictionary(samples, layer_widths(samples.shape[1], self.depth, self.width), rigidity=self.rigidity)
+
+
+@with_parameters
+class DLK(DDLK):
+    """Dictionary learning with k-means (Goel's thesis, 2.10): `DDLK` with one dictionary.
+
+    X is a table `(n_samples, n_features)`, dense or sparse.
+
+    Parameters
+    ----------
+    $parameters
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The clusters, from 0.
+    codes_ : ndarray of shape (n_samples, n_codes)
+        The samples as `transform` gives them.
+    cluster_centers_ : ndarray of shape (n_clusters, n_codes)
+        The clusters' means, among the codes.
+    objective_ : list of float
+        The objective after each round.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> samples, _ = make_blobs(90, 5, centers=3, random_state=0)
+    >>> np.bincount(DLK(3, random_state=0).fit_predict(samples)).tolist()
+    [30, 30, 30]
+    """
+
+    depth: int = field(default=1, init=False)
+
+
+@with_parameters
+class DTLK(JointKMeans):
+    """Deep transform learning with k-means (Goel's thesis, 3.25).
+
+    Minimises `|X T1' T2' T3' - Z|^2 + penalty sum(|T|^2 - log det T) + mu |Z - PZ|^2`, where P replaces each code by
+    its cluster's mean. X is a table `(n_samples, n_features)`, dense or sparse.
+
+    Parameters
+    ----------
+    $parameters
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The clusters, from 0.
+    codes_ : ndarray of shape (n_samples, n_codes)
+        The samples as `transform` gives them.
+    cluster_centers_ : ndarray of shape (n_clusters, n_codes)
+        The clusters' means, among the codes.
+    objective_ : list of float
+        The objective after each round.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> samples, _ = make_blobs(90, 5, centers=3, random_state=0)
+    >>> np.bincount(DTLK(3, random_state=0).fit_predict(samples)).tolist()
+    [30, 30, 30]
+    """
+
+    mu: float = 4.0
+    penalty: float = 0.01
+
+    def _representation(self, samples: np.ndarray) -> DeepTransform:
+        return DeepTransform(samples, layer_widths(samples.shape[1], self.depth, self.width), self.penalty)
+
+
+@with_parameters
+class TLK(DTLK):
+    """Transform learning with k-means (Goel's thesis, 3.17): `DTLK` with one transform.
+
+    It is meant for documents, and starts from the plain cut, which is slower to split a large topic.
+    X is a table `(n_samples, n_features)`, dense or sparse.
+
+    Parameters
+    ----------
+    $parameters
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The clusters, from 0.
+    codes_ : ndarray of shape (n_samples, n_codes)
+        The samples as `transform` gives them.
+    cluster_centers_ : ndarray of shape (n_clusters, n_codes)
+        The clusters' means, among the codes.
+    objective_ : list of float
+        The objective after each round.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> samples, _ = make_blobs(90, 5, centers=3, random_state=0)
+    >>> np.bincount(TLK(3, random_state=0).fit_predict(samples)).tolist()
+    [30, 30, 30]
+    """
+
+    depth: int = field(default=1, init=False)
+    penalty: float = 0.1
+    init: str = "cut"

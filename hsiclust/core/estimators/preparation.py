@@ -1,57 +1,88 @@
-"""Samples of any form and scale, as a few dense components on which one set of defaults works."""
+"""Tables of any form and scale, as a few dense components on which one set of defaults works."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import Tags
+from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.validation import validate_data
 
-from hsiclust.core.axes import leading_axes, unit_rows
+from hsiclust.core.axes import principal_axes, unit_rows
+from hsiclust.core.base import Clusterer
+from hsiclust.core.checks import InputError, as_input_error
+from hsiclust.core.parameters import with_parameters
 
-_POWER_STEPS = 4
-_SPARE_AXES = 10
-_KNEE = 3.0  # components stronger than this many times their mean are flattened
-_LIFT = 4.0  # the sphere's radius, in deviations, times the number of effective dimensions
+_WHITENING_THRESHOLD = 3.0  # components stronger than this many times their mean are damped
+_SPHERE_RADIUS = 4.0  # in deviations, times the number of effective dimensions
 
 
-@dataclass(frozen=True)
-class Preparation:
-    """A projection on the principal axes that never densifies a sparse matrix, optionally whitened onto a sphere."""
+@with_parameters
+class TableClusterer(Clusterer):
+    """A clusterer of the rows of a table. It works on their principal components, and never densifies the table."""
 
-    axes: np.ndarray  # (features, components), with their scales
-    origin: np.ndarray  # (components,)
-    lift: float | None = None  # the extra coordinate that keeps distance from the origin on the sphere
+    n_components: int | None = None
+    whiten: bool = True
 
-    @classmethod
-    def fit(cls, samples: Any, count: int, whiten: bool, random: np.random.Generator) -> Self:
-        mean = np.asarray(samples.mean(0)).ravel() if whiten else np.zeros(samples.shape[1])
-        variances, axes = _truncated_svd(samples, mean, count + 1, random)
+    def _fit_preparation(self, X: Any, random: np.random.Generator) -> None:
+        samples = self._checked(X, fitting=True)
+        total = samples.shape[0]
+        self._check_count(total)
+        if not (samples.max(0) != samples.min(0)).sum():
+            raise InputError("All the samples are equal, so there is nothing to cluster.")
+        count = self.n_components or max(min(max(4 * self.n_clusters, 100), total // 3), self.n_clusters)
+        mean = np.asarray(samples.mean(0)).ravel() if self.whiten else np.zeros(samples.shape[1])
+        variances, axes = _principal_components(samples, mean, count + 1, random)
         noise = variances[count] if len(variances) > count else 0
         variances, axes = variances[:count], axes[:, :count]
-        if not whiten:
-            axes = axes / np.sqrt(variances.sum())
-            return cls(axes, mean @ axes)
-        # Lighting or a long topic would otherwise swamp the rest; components barely above those left out are noise.
-        signal = np.maximum(variances - noise, 1e-3 * variances)
-        shares = signal / (signal + _KNEE * signal.mean())
-        shares /= shares.sum()
-        axes = axes * np.sqrt(shares / variances)
-        return cls(axes, mean @ axes, _LIFT * float(shares @ shares))
+        if self.whiten:
+            # Lighting or a long topic would swamp the rest, and components barely above those left out are noise.
+            signal = np.maximum(variances - noise, 1e-3 * variances)
+            shares = signal / (signal + _WHITENING_THRESHOLD * signal.mean())
+            shares /= shares.sum()
+            self._axes = axes * np.sqrt(shares / variances)
+            self._radius = _SPHERE_RADIUS * float(shares @ shares)
+        else:
+            self._axes = axes / np.sqrt(variances.sum())
+            self._radius = 0.0
+        self._origin = mean @ self._axes
 
-    def __call__(self, samples: Any) -> np.ndarray:
-        components = samples @ self.axes - self.origin
-        if self.lift is None:
+    def _prepare(self, X: Any) -> np.ndarray:
+        components = self._checked(X, fitting=False) @ self._axes - self._origin
+        if not self._radius:
             return components
-        return unit_rows(np.column_stack([components, np.full(len(components), self.lift)]))
+        # With a constant coordinate, scaling to unit length keeps each sample's distance from the mean.
+        return unit_rows(np.column_stack([components, np.full(len(components), self._radius)]))
+
+    def _checked(self, X: Any, fitting: bool) -> Any:
+        with as_input_error():
+            return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=fitting)
+
+    def _has_converged(self, tol: float) -> bool:
+        """Whether the last round gained no more than `tol` of what all the rounds did."""
+        history = self.objective_
+        return len(history) > 1 and history[-2] - history[-1] <= tol * (history[0] - history[-1])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
 
-def _truncated_svd(
+def layer_widths(features: int, depth: int, width: int | None) -> list[int]:
+    """The sizes of `depth` layers that narrow by equal ratios from `features` to `width`."""
+    last = min(width or features, features)
+    return [round(size) for size in np.geomspace(features, last, depth + 1)[1:]]
+
+
+def _principal_components(
     samples: Any, mean: np.ndarray, count: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Leading variances and axes of `samples - mean`, by subspace iteration (Halko, Martinsson and Tropp)."""
-    axes = random.standard_normal((samples.shape[1], min(count + _SPARE_AXES, *samples.shape)))
-    for _ in range(_POWER_STEPS + 1):
-        basis = np.linalg.qr(samples @ axes - mean @ axes)[0]
-        axes = samples.T @ basis - np.outer(mean, basis.sum(0))
-    squares, turn = leading_axes(axes.T @ axes, count)
-    rank = max(np.count_nonzero(squares > 1e-11 * squares[0]), 1)
-    return squares[:rank] / samples.shape[0], axes @ (turn / np.sqrt(squares))[:, :rank]
+    """The leading variances of `samples - mean` that are not zero, and their axes as columns."""
+    # Centring would densify a sparse table. It is centred after a projection with one more axis, for the mean.
+    table = samples if issparse(samples) else samples - mean
+    seed = int(random.integers(2**31))
+    basis = randomized_svd(table, min(count + 1, *table.shape), n_iter=4, random_state=seed)[2].T
+    variances, axes = principal_axes(samples @ basis - mean @ basis, count)
+    rank = max(np.count_nonzero(variances > 1e-11 * variances[0]), 1)
+    return variances[:rank], basis @ axes[:, :rank]

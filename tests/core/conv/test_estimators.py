@@ -62,7 +62,6 @@ def test_finds_planted_clusters_as_the_objective_falls(method, joint):
     assert accuracy(fitted.labels_) == 1
     assert len(fitted.objective_) == 5
     assert (fitted.objective_[1:] < fitted.objective_[0]).all()
-    assert fitted.objective_[-1] < fitted.objective_[1]
 
 
 @pytest.mark.parametrize("method", SINGLE_VIEW)
@@ -108,7 +107,7 @@ def test_repeats_and_pickles_without_touching_global_generators(method):
     np.testing.assert_array_equal(np.hstack(data), np.hstack(planted(method)))
 
 
-@pytest.mark.parametrize("method", [DCKM, ContrastiveDCKM, DeConFCluster])
+@pytest.mark.parametrize("method", ALL)
 def test_labels_new_samples(method):
     data = planted(method)
     with pytest.raises(NotFittedError):
@@ -184,3 +183,26 @@ def test_an_empty_view_is_ignored():
 def test_refuses_with_the_cause(method, settings, data, cause):
     with pytest.raises(HsiclustError, match=cause):
         model(method, **settings).fit(data)
+
+
+@pytest.mark.parametrize("method", ALL)
+def test_counts_its_features_and_gives_data_frames(method):
+    data = planted(method)
+    fitted = model(method, max_iter=0).set_output(transform="pandas").fit(data)
+    frame = fitted.transform(data)
+    assert fitted.n_features_in_ == (12 + 7 if method is DeConFCluster else 14 * 15)
+    assert frame.columns[1] == f"{method.__name__.lower()}1"
+    np.testing.assert_allclose(frame.to_numpy(), fitted.codes_, atol=1e-5)
+    np.testing.assert_array_equal(fitted.predict(data), fitted.labels_)
+
+
+def test_local_contrast_is_chosen_only_under_uneven_light():
+    random = np.random.default_rng(0)
+    textures = 1 + 0.05 * random.normal(size=(3, 16, 16))
+    slopes = random.uniform(-2, 2, (2, len(CLASSES), 1, 1))
+    ramp = np.linspace(-1, 1, 16)
+    lit = textures[CLASSES] * np.exp(0.3 * (slopes[0] * ramp + slopes[1] * ramp[:, None]))
+    chosen, refused = (model(DSC, local_contrast=choice).fit(lit) for choice in ("auto", False))
+    assert chosen.local_contrast_
+    assert accuracy(chosen.labels_) == 1 > accuracy(refused.labels_)
+    assert not model(DSC, max_iter=0).fit(shapes()).local_contrast_

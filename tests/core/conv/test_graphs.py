@@ -3,8 +3,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from hsiclust.core.axes import unit_rows
-from hsiclust.core.conv.graphs import modular_cut, modularity, strongest_links
+from hsiclust.core.conv.links import strongest_links
 from hsiclust.core.conv.ridge import cut_expression, ridge_coefficients
+from hsiclust.core.cut import diffusion_cut, modularity
 from hsiclust.core.metrics import contingency, matched_accuracy
 
 
@@ -44,5 +45,5 @@ def test_cut_tells_apart_curves_that_run_side_by_side():
     codes = unit_rows(np.hstack([np.tile(ring, (2, 1)), 0.4 * np.kron(np.eye(2), ring)]))
     coefficients, random = ridge_coefficients(codes, 4), np.random.default_rng(0)
     broad = strongest_links(np.tile(np.arange(80), (80, 1)), coefficients, 7)
-    assert matched_accuracy(contingency(classes, modular_cut(broad, 2, random))) < 0.7
+    assert matched_accuracy(contingency(classes, diffusion_cut(broad, 2, random))) < 0.7
     assert matched_accuracy(contingency(classes, cut_expression(codes, coefficients, 2, random)[0])) == 1

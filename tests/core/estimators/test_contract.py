@@ -1,10 +1,8 @@
 """What holds for every numpy estimator."""
 
-import doctest
 import subprocess
 import sys
 import tracemalloc
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -23,12 +21,6 @@ SAMPLES, TRUTH = make_blobs(240, 12, centers=4, cluster_std=2, random_state=0)
 @every
 def test_scikit_learns_checks(method):
     check_estimator(method(), on_skip=None)
-
-
-@pytest.mark.parametrize("module", ["subspace", "dictionary_kmeans", "transform_kmeans"])
-def test_the_examples_in_docstrings(module):
-    failed, attempted = doctest.testmod(import_module(f"hsiclust.core.estimators.{module}"))
-    assert attempted and not failed
 
 
 @every

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_blobs, make_circles
+from sklearn.datasets import load_iris, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from hsiclust.core import DDLK, DDLSSC, DLK, DLSSC, DTLK, SSC, TLK
-from hsiclust.core.estimators import joint_kmeans
+from hsiclust.core import DDLK, DDLSSC, DLK, DLSSC, DTLK, SSC, TLK, graph_kmeans
 
 
 def subspaces(dimensions, noise, seed=0):
@@ -67,6 +66,20 @@ def test_depth_and_width_shape_the_layers(method):
 
 @pytest.mark.parametrize("init", ["diffusion", "cut", "k-means++"])
 def test_every_start_labels_more_samples_than_the_cut_takes(monkeypatch, init):
-    monkeypatch.setattr(joint_kmeans, "_CUT_SAMPLES", 100)
+    monkeypatch.setattr(graph_kmeans, "_GRAPH_SAMPLES", 100)
     samples, truth = make_blobs(500, 6, centers=3, random_state=0)
     assert adjusted_rand_score(truth, DLK(3, init=init, random_state=0).fit_predict(samples)) == 1
+
+
+@pytest.mark.parametrize("method", [DLK, DDLK, DTLK])
+def test_training_does_not_break_curved_clusters(method):
+    samples, truth = make_moons(400, noise=0.05, random_state=0)
+    model = method(2, random_state=0).fit(samples[:300])
+    assert adjusted_rand_score(truth, np.r_[model.labels_, model.predict(samples[300:])]) == 1
+
+
+@pytest.mark.parametrize("method", [DDLK, DTLK])
+def test_training_improves_on_the_start(method):
+    samples, species = load_iris(return_X_y=True)
+    start, trained = (method(3, max_iter=rounds, random_state=0).fit_predict(samples) for rounds in (0, 30))
+    assert adjusted_rand_score(species, trained) > adjusted_rand_score(species, start) + 0.1
