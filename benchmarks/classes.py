@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 import hsiclust as hc
 from hsiclust.core import metrics
 from hsiclust.io.maps import write_map
-from hsiclust.mapping.classification import features, labeller, tuning
+from hsiclust.mapping.classification import features, tuning
 from hsiclust.progress import show_progress
 
 GAP = 10  # pixels between the two halves of a scene
@@ -118,11 +118,11 @@ def ablation(benches, seeds):
         "means that cross edges": ({}, [(features, "STAGES", blind)]),
         "no noise weighting": (
             {},
-            [(features, "regression_noise", lambda covariance, reach: np.diag(covariance) ** 0.5)],
+            [(features, "regression_residuals", lambda covariance, reach: np.diag(covariance) ** 0.5)],
         ),
         "whitened view only": ({}, [(tuning, "VIEWS", features.VIEWS[:1])]),
         "no cost on context": ({}, [(tuning, "CONTEXT_COST", 0)]),
-        "one atom (nearest neighbour)": ({}, [(labeller, "SPARSITY", 1)]),
+        "one atom (nearest neighbour)": ({}, [(tuning, "SPARSITY", 1)]),
     }
     rows = []
     for name, (settings, changes) in variants.items():

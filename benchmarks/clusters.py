@@ -18,8 +18,8 @@ from sklearn.cluster import KMeans
 
 import hsiclust as hc
 from hsiclust.core.metrics import contingency, matched_accuracy, nmi
-from hsiclust.features import projection
-from hsiclust.mapping.clustering import ensemble, features, scale
+from hsiclust.features import components, projection
+from hsiclust.mapping.clustering import ddl_ssc, features, scale
 
 TIE = 0.01
 METHODS = {
@@ -31,24 +31,27 @@ METHODS = {
 # Options of `cluster`, or a module with what to replace in it.
 ABLATIONS = {
     "nothing left out": {},
-    "no evening of brightness": (projection, {"_evening": lambda values: np.ones(values.shape[1], values.dtype)}),
-    "no noise weights": (features, {"regression_noise": lambda matrix: np.ones(len(matrix)), "CLEANEST": 0}),
+    "no damping of brightness": (
+        projection,
+        {"brightness_weights": lambda values: np.ones(values.shape[1], values.dtype)},
+    ),
+    "no noise weights": (components, {"band_noise": lambda matrix: np.ones(len(matrix))}),
     "spatial scale always 1": {"spatial_scale": 1},
     "spatial scale always 63": {"spatial_scale": 63},
     "no whitening": (features, {"LOCAL_POWER": 0, "GLOBAL_POWER": 0}),
-    "almost no sphere": (features, {"LIFT": 10}),
+    "almost no sphere": (features, {"SPHERE_RADIUS": 10}),
     "piecemeal training": {"joint": False},
     "one layer": {"layers": 1},
-    "no contacts": (ensemble, {"_support": lambda *_: 1.0}),
-    "wide kernel never": (ensemble, {"CONTINUUM": np.inf}),
-    "wide kernel always": (ensemble, {"CONTINUUM": 1e-9}),
-    "one draw of landmarks": (ensemble, {"MEMBERS": 1}),
+    "no contacts": (ddl_ssc, {"_support": lambda *_: 1.0}),
+    "wide kernel never": (ddl_ssc, {"CONTINUUM": np.inf}),
+    "wide kernel always": (ddl_ssc, {"CONTINUUM": 1e-9}),
+    "one draw of landmarks": (ddl_ssc, {"MEMBERS": 1}),
     "k-means on the features": {"method": "kmeans"},
 }
 CONSTANTS = {
     scale: ["SPECKLE", "GRAIN", "OUTLINES"],
-    features: ["TOLERANCE", "CONTRAST", "LOCAL_POWER", "GLOBAL_POWER", "LIFT"],
-    ensemble: ["LANDMARKS", "CANDIDATES", "MU", "UNTOUCHED", "WIDTH", "CONTINUUM"],
+    features: ["TOLERANCE", "CONTRAST", "LOCAL_POWER", "GLOBAL_POWER", "SPHERE_RADIUS"],
+    ddl_ssc: ["LANDMARKS", "CANDIDATES", "MU", "UNTOUCHED", "WIDTH", "CONTINUUM"],
 }
 
 

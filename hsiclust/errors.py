@@ -1,6 +1,7 @@
 """The one error that users meet, and the checks of settings and of optional dependencies."""
 
 import math
+from collections.abc import Collection
 from importlib.util import find_spec
 from numbers import Integral
 
@@ -8,7 +9,16 @@ from hsiclust.choices import LARGEST_SEED
 
 
 class HsiclustError(Exception):
-    """Bad input. The message names the file, the cause and the fix."""
+    """Bad input. The message names the file, the cause and the fix.
+
+    Examples
+    --------
+    >>> try:
+    ...     hc.open_scene("missing.tif")
+    ... except hc.HsiclustError as error:
+    ...     print(error)
+    missing.tif does not exist.
+    """
 
 
 def require(module: str, extra: str, feature: str) -> None:
@@ -30,6 +40,6 @@ def check_seed(seed: object) -> None:
     check_whole("The seed", seed, 0, LARGEST_SEED)
 
 
-def check_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
+def check_choice(what: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
         raise HsiclustError(f"There is no {what} {value!r}. Choose from {', '.join(choices)}.")

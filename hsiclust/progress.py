@@ -18,7 +18,21 @@ _one_bar = threading.Lock()
 
 
 def show_progress(style: Style) -> None:
-    """Choose how progress is shown from now on: "bar" (the default), "json" lines on stderr, or "none"."""
+    """Choose how progress is shown from now on.
+
+    Parameters
+    ----------
+    style : {"bar", "json", "none"}
+        A bar for work that takes a while (the default), JSON lines on stderr, or nothing.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> hc.show_progress("bar")
+    """
     global _style
     _style = style
 

@@ -1,5 +1,7 @@
 """Score a map against reference labels."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,23 +1,29 @@
 """`hsiclust apply`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from hsiclust.cli import options
+from hsiclust.cli import options, paths
+from hsiclust.cli.command import command, common
 from hsiclust.cli.output import print_json, print_table
+from hsiclust.cli.scene_options import scene_options
+
+if TYPE_CHECKING:
+    from hsiclust.scenes.opening import SceneOptions
 
 
-@click.command()
-@click.argument("model", type=options.INPUT)
-@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=options.INPUT)
+@command()
+@click.argument("model", type=paths.INPUT)
+@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=paths.INPUT)
 @options.maps
-@options.scene_options
+@scene_options
 @options.overwrite
 @options.scheduler
-@options.common
+@common
 def apply(
-    model: Path, scenes: tuple[Path, ...], output: Path, opener: options.Opener, overwrite: bool, as_json: bool
+    model: Path, scenes: tuple[Path, ...], output: Path, reading: "SceneOptions", overwrite: bool, as_json: bool
 ) -> None:
     """Map scenes with a saved model.
 
@@ -26,12 +32,12 @@ def apply(
     """
     from hsiclust.errors import HsiclustError
     from hsiclust.mapping.campaign import apply_to_each, map_paths
-    from hsiclust.mapping.saved import load_model
+    from hsiclust.mapping.loading import load_model
 
     outputs = map_paths(scenes, output)
     if outputs == [output]:
-        options.check_outputs(outputs)
-    reports = apply_to_each(load_model(model), scenes, outputs, opener, overwrite, options.inputs())
+        paths.check_outputs(outputs)
+    reports = apply_to_each(load_model(model), scenes, outputs, reading, overwrite, paths.inputs())
     failures = [report["error"] for report in reports if report["status"] == "failed"]
     if outputs == [output] and failures:
         raise HsiclustError(failures[0])

@@ -1,13 +1,18 @@
 """`hsiclust compare-bands`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from hsiclust.choices import MOST_DRAWS, SELECTION_METHODS
-from hsiclust.cli import options
+from hsiclust.cli import options, paths
+from hsiclust.cli.command import advanced_option, command, common
 from hsiclust.cli.output import print_json, print_table
+from hsiclust.cli.scene_options import scene_options
+
+if TYPE_CHECKING:
+    from hsiclust.scenes.opening import SceneOptions
 
 
 class _Several(click.ParamType):
@@ -35,9 +40,9 @@ def _named(context: click.Context, option: click.Parameter, given: tuple[str, ..
     return named
 
 
-@click.command("compare-bands", short_help="Compare band selections by how well they classify.")
-@click.argument("scene", type=options.INPUT)
-@click.option("--reference", type=options.INPUT, required=True, metavar="LABELS", help="A raster, polygons or points.")
+@command("compare-bands", short_help="Compare band selections by how well they classify.")
+@click.argument("scene", type=paths.INPUT)
+@options.labels("--reference", "What is true on the ground")
 @options.reference_field
 @options.class_map
 @click.option("-n", type=_Several(click.IntRange(1)), metavar="N,N...", help="Band counts.  [default: 10,20,30]")
@@ -55,46 +60,47 @@ def _named(context: click.Context, option: click.Parameter, given: tuple[str, ..
     metavar="NAME=BANDS",
     help="Your own bands, in the forms of --bands. May be repeated.",
 )
-@click.option(
+@advanced_option(
     "--draws",
     type=click.IntRange(1, MOST_DRAWS),
     default=100,
     metavar="N",
     help="Draws of training pixels.  [default: 100]",
 )
-@click.option(
+@advanced_option(
     "--per-class", type=click.IntRange(2), default=15, metavar="N", help="Training pixels a class.  [default: 15]"
 )
 @options.device
-@click.option("-o", "--output", type=options.OutputPath(".csv"), metavar="FILE", help="Write the table as .csv.")
+@click.option("-o", "--output", type=paths.CSV, metavar="FILE", help="Write the table as .csv.")
 @options.plot
-@options.scene_options
+@scene_options
 @options.seed
 @options.overwrite
-@options.common
+@common
 def compare_bands(
     scene: Path,
-    reference: Path,
+    reference: tuple[Path, ...],
     methods: list[str] | None,
     output: Path | None,
     plot: Path | None,
-    opener: options.Opener,
+    reading: "SceneOptions",
     overwrite: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Select bands by each method, and classify SCENE from each selection with KSRC, on the same draws of labels.
+    """Select bands by each method, and classify SCENE from each selection, on the same draws of labels.
 
     Spatial features hide the differences between selections, so the result from the spectra alone is shown too.
     """
     from hsiclust.selection import compare
 
     chosen = compare.USUAL_METHODS if methods is None else [method for method in methods if method != "none"]
-    comparison = compare.compare_bands(opener(scene), reference, methods=chosen, **settings)
-    if output:
-        comparison.write(output, overwrite)
-    if plot:
-        options.save_figure(comparison.plot(), plot, overwrite)
+    comparison = compare.compare_bands(reading.open(scene), reference, methods=chosen, **settings)
+    with paths.writing(comparison.files):
+        if output:
+            comparison.write(output, overwrite)
+        if plot:
+            paths.save_figure(comparison.plot(), plot, overwrite)
     if as_json:
         return print_json(comparison.to_dict() | {"output": output})
     print_table(*comparison.table())

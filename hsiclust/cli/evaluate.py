@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from hsiclust.cli import options
+from hsiclust.cli import options, paths
+from hsiclust.cli.command import command, common
 from hsiclust.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
@@ -18,16 +19,9 @@ log = logging.getLogger(__name__)
 _WIDEST_MATRIX = 20  # classes; a larger one would not fit a terminal
 
 
-@click.command(short_help="Score a map against reference labels.")
-@click.argument("map_path", metavar="MAP", type=options.INPUT)
-@click.option(
-    "--reference",
-    type=options.INPUT,
-    required=True,
-    multiple=True,
-    metavar="LABELS",
-    help="A raster, polygons or points. Repeat it to join several files by class name.",
-)
+@command(short_help="Score a map against reference labels.")
+@click.argument("map_path", metavar="MAP", type=paths.INPUT)
+@options.labels("--reference", "What is true on the ground")
 @options.reference_field
 @options.class_map
 @click.option(
@@ -36,11 +30,11 @@ _WIDEST_MATRIX = 20  # classes; a larger one would not fit a terminal
     help="Pair clusters with classes one to one, or compare classes as they are.  [default: as the map records]",
 )
 @click.option("--majority", is_flag=True, help="Give each cluster its commonest class.")
-@click.option("-o", "--output", type=options.GEOTIFF, metavar="FILE", help="With --majority, write the map of classes.")
+@click.option("-o", "--output", type=paths.GEOTIFF, metavar="FILE", help="With --majority, write the map of classes.")
 @options.plot
 @options.report
 @options.overwrite
-@options.common
+@common
 def evaluate(
     map_path: Path,
     reference: tuple[Path, ...],
@@ -63,12 +57,13 @@ def evaluate(
 
     matching: bool | Literal["majority"] | None = "majority" if majority else match
     accuracy = score(map_path, reference, matching, reference_field=reference_field, class_map=class_map)
-    if output:
-        accuracy.write_map(output, overwrite)
-    if plot:
-        options.save_figure(accuracy.plot(), plot, overwrite)
-    if report:
-        accuracy.write_report(report, overwrite)
+    with paths.writing(accuracy.files):
+        if output:
+            accuracy.write_map(output, overwrite)
+        if plot:
+            paths.save_figure(accuracy.plot(), plot, overwrite)
+        if report:
+            accuracy.write_report(report, overwrite)
     if as_json:
         # The first note on training data has been logged already, as a warning.
         for note in accuracy.notes[1:] if accuracy.is_training else accuracy.notes:

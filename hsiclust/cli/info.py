@@ -2,25 +2,30 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from hsiclust.cli import options
+from hsiclust.cli import paths
+from hsiclust.cli.command import command, common
 from hsiclust.cli.output import print_json, printable
+from hsiclust.cli.scene_options import scene_options
+
+if TYPE_CHECKING:
+    from hsiclust.scenes.opening import SceneOptions
 
 
-@click.command()
-@click.argument("scene", type=options.INPUT)
-@options.scene_options
-@options.common
-def info(scene: Path, opener: options.Opener, as_json: bool) -> None:
+@command()
+@click.argument("scene", type=paths.INPUT)
+@scene_options
+@common
+def info(scene: Path, reading: "SceneOptions", as_json: bool) -> None:
     """Describe a scene, and list the bands that analysis leaves out."""
     from hsiclust.cube.bands import ranges
-    from hsiclust.cube.scene import by_reason
+    from hsiclust.cube.screening import by_reason
     from hsiclust.scenes.description import describe
 
-    facts = describe(opener(scene))
+    facts = describe(reading.open(scene))
     if as_json:
         return print_json(facts)
     centres, count = facts["wavelengths"], facts["band_count"]

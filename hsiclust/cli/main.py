@@ -1,11 +1,13 @@
 """The `hsiclust` command."""
 
+import errno
 import gc
 import os
 import signal
 import sys
 import threading
 from importlib import import_module
+from pathlib import Path
 
 import click
 
@@ -47,9 +49,16 @@ def main() -> None:
     gc.set_threshold(100_000)  # imports make many objects and free none
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled run clears up as after Ctrl-C
     sys.unraisablehook = _repeat_lost_interrupt
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="replace")
     try:
         hsiclust()
+    except OSError as error:
+        if error.filename or error.errno not in (errno.ENOSPC, errno.EBADF, errno.EFBIG, errno.EIO):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        sys.exit(f"Error: Cannot print the result: {error.strerror}. Check where stdout goes.")
     finally:
         gc.freeze()  # nothing needs collecting on the way out

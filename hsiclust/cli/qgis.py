@@ -100,6 +100,7 @@ def copy_plugin(target: Path, executable: Path) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         fresh = Path(scratch, "new")
         shutil.copytree(source, fresh, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copy(package / "choices.py", fresh)  # the tables of methods
         (fresh / "executable.txt").write_text(str(executable), encoding="utf-8")
         if os.path.lexists(target):
             target.rename(Path(scratch, "old"))

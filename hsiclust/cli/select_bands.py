@@ -2,35 +2,43 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from hsiclust.choices import SELECTION_METHODS
-from hsiclust.cli import options
+from hsiclust.cli import options, paths
+from hsiclust.cli.command import command, common
 from hsiclust.cli.output import print_json, print_table
+from hsiclust.cli.scene_options import scene_options
+
+if TYPE_CHECKING:
+    from hsiclust.scenes.opening import SceneOptions
 
 
-@click.command("select-bands")
-@click.argument("scene", type=options.INPUT)
+@command("select-bands")
+@click.argument("scene", type=paths.INPUT)
 @click.option("-n", "count", type=click.IntRange(1), required=True, metavar="N", help="How many bands to select.")
-@options.choice("--method", SELECTION_METHODS, "How to choose them.")
-@click.option("--require-bands", metavar="LIST", help="Bands that must be among them, in the forms of --bands.")
+@options.method(SELECTION_METHODS)
+@click.option(
+    "--require-bands", multiple=True, metavar="LIST", help="Bands that must be among them, in the forms of --bands."
+)
 @options.device
-@click.option("-o", "--output", type=options.RASTER, metavar="FILE", help="Copy the bands to a .tif or an ENVI .hdr.")
+@click.option("-o", "--output", type=paths.RASTER, metavar="FILE", help="Copy the bands to a .tif or an ENVI .hdr.")
 @options.plot
-@options.scene_options
+@scene_options
 @options.seed
 @options.overwrite
-@options.common
+@common
 def select_bands(
     scene: Path,
     count: int,
     method: str,
-    require_bands: str | None,
+    require_bands: tuple[str, ...],
     device: str | None,
     output: Path | None,
     plot: Path | None,
-    opener: options.Opener,
+    reading: "SceneOptions",
     seed: int,
     overwrite: bool,
     as_json: bool,
@@ -41,11 +49,14 @@ def select_bands(
     """
     from hsiclust.selection import select
 
-    selection = select.select_bands(opener(scene), count, method, seed=seed, require_bands=require_bands, device=device)
-    if output:
-        selection.write(output, overwrite)
-    if plot:
-        options.save_figure(selection.plot(), plot, overwrite)
+    selection = select.select_bands(
+        reading.open(scene), count, method, seed=seed, require_bands=require_bands, device=device
+    )
+    with paths.writing(selection.scene.files):
+        if output:
+            selection.write(output, overwrite)
+        if plot:
+            paths.save_figure(selection.plot(), plot, overwrite)
     if as_json:
         return print_json(selection.to_dict() | {"output": output})
     columns: dict[str, Sequence[object] | None] = {

@@ -36,8 +36,11 @@ class Bands:
 
     @classmethod
     def of(cls, cube: xr.DataArray) -> Self:
-        given = (cube[name].values if name in cube.coords else None for name in ("wavelength", "fwhm", "source_band"))
-        return cls(cube["band"].values, next(given), next(given), next(given), cube.attrs.get("band_count"))
+        def given(name: str) -> np.ndarray | None:
+            return cube[name].values if name in cube.coords else None
+
+        total = cube.attrs.get("band_count")
+        return cls(cube["band"].values, given("wavelength"), given("fwhm"), given("source_band"), total and int(total))
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -45,8 +48,11 @@ class Bands:
     def take(self, positions: ArrayLike) -> "Bands":
         """The bands at these positions, counted from 0, or where a mask is true."""
         index = np.asarray(positions)
-        rest = (None if values is None else values[index] for values in (self.wavelengths, self.fwhm, self.origins))
-        return Bands(self.numbers[index], next(rest), next(rest), next(rest), self.total)
+
+        def taken(values: np.ndarray | None) -> np.ndarray | None:
+            return None if values is None else values[index]
+
+        return Bands(self.numbers[index], taken(self.wavelengths), taken(self.fwhm), taken(self.origins), self.total)
 
     def positions(self, numbers: ArrayLike) -> np.ndarray:
         """Where the bands with these numbers stand."""

@@ -1,10 +1,14 @@
-"""Where pixels lie: windows in pixel coordinates, and the georeferencing of a raster."""
+"""The georeferencing of a raster, and its form as xarray coordinates.
+
+The coordinates are rioxarray's. They are written here because importing rioxarray adds a quarter to a small run, and
+because it loses the place of a crop that is rotated or has control points.
+"""
 
 import json
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from importlib import import_module
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import xarray as xr
@@ -15,75 +19,7 @@ from rasterio.transform import Affine
 
 from hsiclust.errors import HsiclustError
 
-
-class Window(NamedTuple):
-    """A rectangle of pixels."""
-
-    top: int
-    left: int
-    height: int
-    width: int
-
-    @classmethod
-    def between(cls, top: int, left: int, bottom: int, right: int) -> Self:
-        return cls(top, left, max(bottom - top, 0), max(right - left, 0))
-
-    @classmethod
-    def around(cls, windows: Iterable["Window"]) -> Self:
-        tops, lefts, bottoms, rights = zip(*((w.top, w.left, w.bottom, w.right) for w in windows), strict=True)
-        return cls.between(min(tops), min(lefts), max(bottoms), max(rights))
-
-    @property
-    def bottom(self) -> int:
-        return self.top + self.height
-
-    @property
-    def right(self) -> int:
-        return self.left + self.width
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.height, self.width
-
-    @property
-    def slices(self) -> tuple[slice, slice]:
-        return slice(self.top, self.bottom), slice(self.left, self.right)
-
-    def moved(self, down: int, right: int) -> "Window":
-        return Window(self.top + down, self.left + right, self.height, self.width)
-
-    def within(self, outer: "Window") -> tuple[slice, slice]:
-        """The slices that take this window from an array that covers `outer`."""
-        return self.moved(-outer.top, -outer.left).slices
-
-    def overlap(self, other: "Window") -> "Window":
-        return Window.between(
-            max(self.top, other.top),
-            max(self.left, other.left),
-            min(self.bottom, other.bottom),
-            min(self.right, other.right),
-        )
-
-    def grown(self, halo: int, shape: tuple[int, int]) -> "Window":
-        """With a halo on every side, cut at the edges of a raster of this shape."""
-        wider = Window(self.top - halo, self.left - halo, self.height + 2 * halo, self.width + 2 * halo)
-        return wider.overlap(Window(0, 0, *shape))
-
-
-def tiles(shape: tuple[int, int], size: tuple[int, int], touching: Window | None = None) -> list[Window]:
-    """The tiles of this size that cover a raster, row by row; or just those that touch a window."""
-    area = touching or Window(0, 0, *shape)
-    return [
-        Window.between(top, left, min(top + size[0], shape[0]), min(left + size[1], shape[1]))
-        for top in range(area.top - area.top % size[0], area.bottom, size[0])
-        for left in range(area.left - area.left % size[1], area.right, size[1])
-    ]
-
-
-def paste(target: np.ndarray, window: Window, part: np.ndarray, part_window: Window) -> None:
-    """Copy what `part` holds of `window` into `target`. The first two axes of both are y and x."""
-    shared = window.overlap(part_window)
-    target[shared.within(window)] = part[shared.within(part_window)]
+_METRES_A_DEGREE = 111_195.0
 
 
 @dataclass(frozen=True)
@@ -113,10 +49,27 @@ class Grid:
         """A pixel's area in square metres on the map; for degrees, on the ground at the raster's centre."""
         if self.crs is None or not (self.crs.is_projected or self.crs.is_geographic):
             return None
+        area = abs(self.transform.determinant)
         if self.crs.is_projected:
-            return abs(self.transform.determinant) * self.crs.linear_units_factor[1] ** 2
-        latitude = (self.transform @ (self.shape[1] / 2, self.shape[0] / 2))[1]
-        return abs(self.transform.determinant) * 111_195.0**2 * math.cos(math.radians(latitude))
+            return area * self.crs.linear_units_factor[1] ** 2
+        _, latitude = self.transform @ (self.shape[1] / 2, self.shape[0] / 2)
+        return area * _METRES_A_DEGREE**2 * math.cos(math.radians(latitude))
+
+    def part(self, to_whole: Affine, shape: tuple[int, int]) -> "Grid":
+        """The grid of a crop or a thinning. `to_whole` takes its columns and rows to this grid's."""
+        to_part = ~to_whole
+        gcps = []
+        for point in self.gcps:
+            column, row = to_part @ (point["col"], point["row"])
+            gcps.append(point | {"col": column, "row": row})
+        rpcs = self.rpcs
+        if rpcs:  # these count from the centre of the first pixel
+            column, row = to_part @ (rpcs["samp_off"] + 0.5, rpcs["line_off"] + 0.5)
+            rpcs = rpcs | {"samp_off": column - 0.5, "samp_scale": rpcs["samp_scale"] * to_part.a}
+            rpcs |= {"line_off": row - 0.5, "line_scale": rpcs["line_scale"] * to_part.e}
+        unrectified = (gcps or rpcs) and not self.georeferenced
+        transform = self.transform if unrectified else self.transform @ to_whole
+        return replace(self, shape=shape, transform=transform, gcps=tuple(gcps), rpcs=rpcs)
 
     def profile(self) -> dict[str, Any]:
         """What `rasterio.open` needs to write a file on this grid."""
@@ -127,66 +80,103 @@ class Grid:
             profile |= {"crs": self.gcp_crs or CRS(), "gcps": [GroundControlPoint(**point) for point in self.gcps]}
         return profile | ({"rpcs": RPC(**self.rpcs)} if self.rpcs else {})
 
-    def coords(self) -> dict[str, Any]:
-        """This grid as xarray coordinates in rioxarray's form, which takes half a second to import.
-
-        Where x and y cannot be map coordinates they count pixels, so that `grid_of` can place a crop.
-        """
-        transform = self.transform
-        attrs = {"GeoTransform": " ".join(map(repr, map(float, transform.to_gdal())))}
+    def coords(self) -> xr.Coordinates:
+        """This grid as xarray coordinates. What x and y cannot say is kept in the attribute "whole_grid"."""
+        attrs = {"GeoTransform": " ".join(repr(float(term)) for term in self.transform.to_gdal())}
         if self.crs:
             attrs |= {"crs_wkt": self.crs.to_wkt(), "spatial_ref": self.crs.to_wkt()}
-        y, x = (np.arange(length) + 0.5 for length in self.shape)
-        if transform.b or transform.d or self.gcps or self.rpcs:
-            whole = {"transform": transform[:6], "gcps": self.gcps, "rpcs": self.rpcs}
-            attrs["pixel_grid"] = json.dumps(whole | {"gcp_crs": self.gcp_crs and self.gcp_crs.to_wkt()})
-        if _is_upright(transform):
-            y, x = transform.f + transform.e * y, transform.c + transform.a * x
-        return {"y": y, "x": x, "spatial_ref": xr.Variable((), 0, attrs)}
+        rotated = _is_rotated(self.transform)
+        axes = self._bounding_axes() if rotated else self.transform
+        if rotated or self.gcps or self.rpcs:
+            whole = {"axes": axes[:6], "transform": self.transform[:6], "gcps": self.gcps, "rpcs": self.rpcs}
+            attrs["whole_grid"] = json.dumps(whole | {"gcp_crs": self.gcp_crs and self.gcp_crs.to_wkt()})
+        rows, columns = (np.arange(length) + 0.5 for length in self.shape)
+        centres = {"y": axes.f + axes.e * rows, "x": axes.c + axes.a * columns}
+        index = RotatedAxis if rotated else xr.indexes.PandasIndex
+        indexes = {name: index(values, name) for name, values in centres.items()}
+        variables = {name: indexes[name].create_variables()[name] for name in centres}
+        return xr.Coordinates(variables | {"spatial_ref": xr.Variable((), 0, attrs)}, indexes)
+
+    def _bounding_axes(self) -> Affine:
+        """For a rotated grid, x and y that span its bounding box, since rioxarray takes the bounds from them."""
+        height, width = self.shape
+        corners = np.array([self.transform @ (column, row) for column in (0, width) for row in (0, height)])
+        a, b, _, d, e, _ = self.transform[:6]
+        pixel = np.hypot([a, b], [d, e]) if b == d else np.array([a or 1e-9, e or 1e-9])  # as rioxarray measures it
+        start, end = np.where(pixel > 0, [corners.min(0), corners.max(0)], [corners.max(0), corners.min(0)])
+        first, last = start + pixel / 2, end - pixel / 2
+        steps = (last - first) / np.maximum([width - 1, height - 1], 1)
+        steps = np.where(np.abs(steps) > 1e-3 * math.hypot(a, d), steps, math.hypot(a, d))
+        return Affine.translation(*(first - steps / 2).tolist()) @ Affine.scale(*steps.tolist())
+
+
+class RotatedAxis(xr.indexes.PandasIndex):
+    """The x or y of a rotated grid, which cannot find a pixel alone."""
+
+    def sel(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise HsiclustError("The grid is rotated, so x and y do not select pixels. Use isel, or rio.reproject first.")
 
 
 def grid_of(array: xr.DataArray) -> Grid:
     """The grid of an array with y and x axes, also after it has been cropped or thinned."""
     name = array.encoding.get("grid_mapping", array.attrs.get("grid_mapping", "spatial_ref"))
     attrs = array.coords[name].attrs if name in array.coords else {}
-    wkt = attrs.get("crs_wkt") or attrs.get("spatial_ref")
+    shape, crs = (array.sizes["y"], array.sizes["x"]), _crs(array, attrs)
     stated = Affine.from_gdal(*map(float, attrs.get("GeoTransform", "0 1 0 0 0 1").split()))
-    grid = Grid((array.sizes["y"], array.sizes["x"]), CRS.from_wkt(wkt) if wkt else None, stated)
-    if "x" not in array.coords or "y" not in array.coords:
-        return grid
-    whole = json.loads(attrs.get("pixel_grid", "null"))
-    if _is_upright(stated):
-        grid = replace(grid, transform=_spanned(array, stated))
-    elif whole:
-        grid = replace(grid, transform=Affine(*whole["transform"]) @ _spanned(array, Affine.identity()))
-    if not whole:
-        return grid
-    to_part, rpcs = ~grid.transform @ Affine(*whole["transform"]), whole["rpcs"]
-    gcps = tuple(p | dict(zip(("col", "row"), to_part @ (p["col"], p["row"]), strict=True)) for p in whole["gcps"])
-    if rpcs:  # these count from the centre of the first pixel
-        column, row = to_part @ (rpcs["samp_off"] + 0.5, rpcs["line_off"] + 0.5)
-        rpcs |= {"samp_off": column - 0.5, "samp_scale": rpcs["samp_scale"] * to_part.a}
-        rpcs |= {"line_off": row - 0.5, "line_scale": rpcs["line_scale"] * to_part.e}
-    if grid.crs is None and Affine(*whole["transform"]).is_identity:
-        grid = replace(grid, transform=Affine.identity())
-    return replace(grid, gcps=gcps, gcp_crs=whole["gcp_crs"] and CRS.from_wkt(whole["gcp_crs"]), rpcs=rpcs)
+    has_axes = "x" in array.coords and "y" in array.coords
+    if has_axes and "whole_grid" in attrs:
+        whole = json.loads(attrs["whole_grid"])
+        gcp_crs = whole["gcp_crs"] and CRS.from_wkt(whole["gcp_crs"])
+        grid = Grid(shape, crs, Affine(*whole["transform"]), tuple(whole["gcps"]), gcp_crs, whole["rpcs"])
+        axes = Affine(*whole["axes"])
+        to_whole = ~axes @ _from_axes(array, axes)
+        return grid.part(Affine(*np.round(to_whole[:6], 5).tolist()), shape)
+    if "gcps" in attrs and stated.is_identity:
+        import_module("rioxarray")
+        return Grid(shape, gcps=tuple(point.asdict() for point in array.rio.get_gcps()), gcp_crs=crs)
+    if "xc" in array.coords and "yc" in array.coords:
+        return Grid(shape, crs, _from_centres(array, stated))
+    return Grid(shape, crs, _from_axes(array, stated) if has_axes and not _is_rotated(stated) else stated)
 
 
-def _is_upright(transform: Affine) -> bool:
-    return transform.b == transform.d == 0
+def _crs(array: xr.DataArray, attrs: dict[Any, Any]) -> CRS | None:
+    if wkt := attrs.get("crs_wkt") or attrs.get("spatial_ref"):
+        return CRS.from_wkt(wkt)
+    if "grid_mapping_name" in attrs or "crs" in array.attrs:
+        import_module("rioxarray")
+        return array.rio.crs
+    return None
 
 
-def _spanned(array: xr.DataArray, stated: Affine) -> Affine:
+def _is_rotated(transform: Affine) -> bool:
+    return bool(transform.b or transform.d)
+
+
+def _from_axes(array: xr.DataArray, stated: Affine) -> Affine:
     """The transform whose pixel centres are the x and y coordinates. Stated values are kept where they agree."""
-    axes = []
-    for name, step, start in ("x", stated.a, stated.c), ("y", stated.e, stated.f):
-        centres = array[name].values.astype(float)
-        steps = np.arange(len(centres))
-        if not np.allclose(centres, centres[0] + step * steps, rtol=0, atol=1e-3 * abs(step)):
-            step = (centres[-1] - centres[0]) / steps[-1]
-        if not np.allclose(centres, centres[0] + step * steps, rtol=0, atol=0.25 * abs(step)):
-            raise HsiclustError(f"The array's {name} coordinates are not evenly spaced. Resample it to a regular grid.")
-        if abs(centres[0] - step / 2 - start) > 1e-6 * abs(step):
-            start = centres[0] - step / 2
-        axes.append((float(step), float(start)))
-    return Affine(axes[0][0], 0, axes[0][1], 0, *axes[1])
+    x_step, x_start = _spacing(array["x"], stated.a, stated.c)
+    y_step, y_start = _spacing(array["y"], stated.e, stated.f)
+    return Affine(x_step, 0, x_start, 0, y_step, y_start)
+
+
+def _spacing(axis: xr.DataArray, step: float, start: float) -> tuple[float, float]:
+    centres = axis.values.astype(float)
+    counts = np.arange(len(centres))
+    if not np.allclose(centres, centres[0] + step * counts, rtol=0, atol=1e-3 * abs(step)):
+        step = (centres[-1] - centres[0]) / counts[-1]
+    if not np.allclose(centres, centres[0] + step * counts, rtol=0, atol=0.25 * abs(step)):
+        raise HsiclustError(f"The array's {axis.name} coordinates are not evenly spaced. Resample it to a grid.")
+    if abs(centres[0] - step / 2 - start) > 1e-6 * abs(step):
+        start = centres[0] - step / 2
+    return float(step), float(start)
+
+
+def _from_centres(array: xr.DataArray, stated: Affine) -> Affine:
+    """The transform of rioxarray's rotated arrays, which hold each pixel's centre as `xc` and `yc`."""
+    centres = np.array([array[name].transpose("y", "x").values for name in ("xc", "yc")])
+    _, height, width = centres.shape
+    first = centres[:, 0, 0]
+    across = (centres[:, 0, -1] - first) / (width - 1) if width > 1 else np.array([stated.a, stated.d])
+    down = (centres[:, -1, 0] - first) / (height - 1) if height > 1 else np.array([stated.b, stated.e])
+    corner = first - (across + down) / 2
+    return Affine(*np.column_stack([across, down, corner]).ravel().tolist())

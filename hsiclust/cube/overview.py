@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from hsiclust.cube.grid import Window, tiles
-from hsiclust.cube.masks import Block
-from hsiclust.cube.scene import CELL, Scene
+from hsiclust.cube.blocks import Block
+from hsiclust.cube.masks import MANY_BANDS
+from hsiclust.cube.scene import Scene
+from hsiclust.cube.windows import CELL, Window, tiles
 
 SIZE = 1000  # pixels on the longer side, at most
 TRUE_COLOUR = (640.0, 550.0, 460.0)
@@ -27,13 +28,17 @@ def thinned(layer: xr.DataArray, size: int = SIZE) -> np.ndarray:
 def overview(scene: Scene, bands: Sequence[int], size: int = SIZE, window: Window | None = None) -> np.ndarray:
     """The (band, y, x) overview of a window or the whole scene, in some bands given by number. No data is NaN."""
     area = window or Window(0, 0, *scene.shape)
-    step, reader = step_for(area.shape, size), scene.only(scene.bands.positions(bands))
+    step = step_for(area.shape, size)
+    # A fill shows only among many bands, so some more are read than are drawn.
+    shown = scene.bands.positions(bands)
+    read = np.union1d(shown, np.linspace(0, len(scene.bands) - 1, MANY_BANDS).astype(int))
+    reader, shown = scene.reader.take(read), np.searchsorted(read, shown)
     out = np.full((len(bands), *(-(-length // step) for length in area.shape)), np.nan, np.float32)
 
     def take(block: Block) -> None:
         corner = block.window.moved(-area.top, -area.left)[:2]
         rows, columns = (slice(-start % step, None, step) for start in corner)
-        part = np.where(block.valid[rows, columns], block.values[:, rows, columns], np.nan)
+        part = np.where(block.valid[rows, columns], block.values[shown, rows, columns], np.nan)
         top, left = (-(-start // step) for start in corner)
         out[:, top : top + part.shape[1], left : left + part.shape[2]] = part
 
@@ -48,9 +53,8 @@ def composite_bands(scene: Scene) -> list[int]:
         distance = np.abs(centres - np.array(TRUE_COLOUR)[:, None])
         if distance.min(1).max() < 70 and len(set(distance.argmin(1))) == 3:
             return numbers[distance.argmin(1)].tolist()
-    return numbers[
-        (np.array([0.7, 0.25, 0.1] if len(numbers) > 7 else [0.99, 0.5, 0]) * len(numbers)).astype(int)
-    ].tolist()
+    shares = np.array([0.7, 0.25, 0.1] if len(numbers) >= MANY_BANDS else [0.99, 0.5, 0])  # of the way along the bands
+    return numbers[(shares * len(numbers)).astype(int)].tolist()
 
 
 def stretch(values: np.ndarray) -> np.ndarray:

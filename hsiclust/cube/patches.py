@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from hsiclust.cube.masks import Block
+from hsiclust.cube.blocks import Block
+from hsiclust.cube.sampling import draw
 from hsiclust.cube.scene import Scene
 
 
@@ -20,7 +21,7 @@ def sample_patches(scene: Scene, size: int, stride: int, count: int, random: np.
     """Up to `count` whole (patch, band, size, size) patches from the scene's sample. There may be none."""
     views = [patches(block, size, stride) for block in scene.sample]
     places = np.vstack([np.insert(np.argwhere(whole), 0, n, axis=1) for n, (_, whole) in enumerate(views)])
-    drawn = places[np.sort(random.choice(len(places), min(count, len(places)), replace=False))]
+    drawn = places[draw(len(places), count, random)]
     out = np.empty((len(drawn), len(scene.bands), size, size), np.float32)
     for patch, (n, row, column) in zip(out, drawn, strict=True):
         patch[...] = views[n][0][row, column]

@@ -11,88 +11,77 @@ import numpy as np
 import xarray as xr
 
 from hsiclust.cube.bands import Bands, ranges
-from hsiclust.cube.grid import Window, grid_of, tiles
-from hsiclust.cube.masks import Block, BlockReader, plausible_limits
-from hsiclust.cube.parallel import one_blas_thread, run_all
+from hsiclust.cube.blocks import LARGEST, Block, BlockReader
+from hsiclust.cube.grid import grid_of
+from hsiclust.cube.outliers import outlier_limits, within_limits
+from hsiclust.cube.parallel import run_all
 from hsiclust.cube.sampling import in_file_order
-from hsiclust.cube.screening import DEAD_COLUMN, EMPTY, HOLES, survey
-from hsiclust.cube.view import view_of
+from hsiclust.cube.screening import DEAD_COLUMN, EMPTY, HOLES, Survey, by_reason, survey
+from hsiclust.cube.windows import CELL, Window, tiles
 from hsiclust.errors import HsiclustError
-from hsiclust.scenes.opening import checked_cube
 
 Result = TypeVar("Result")
-CELL = (32, 256)  # pixels that reach the mathematics together: a few megabytes, so that they stay in the cache
 log = logging.getLogger(__name__)
 
 
-class Screening:
-    """The verdict on a cube's bands. `left_out` says why, by band number; bands that the user named stay in."""
-
-    def __init__(self, cube: xr.DataArray) -> None:
-        self.cube = checked_cube(cube)
-        self.view, self.positions = view_of(self.cube)
-        source = self.view.source
-        good = np.ones(len(source.bands), bool) if source.good is None else source.good.copy()
-        good[self.positions] = self.cube["good"].values
-        with one_blas_thread():
-            self.survey = survey(self.view, good)
-        self.faults = self.survey.faults[self.positions]
-        named = self.cube["named"].values if "named" in self.cube.coords else False
-        self.usable = (self.faults == "") | (named & (self.faults != EMPTY))
-
-    @property
-    def left_out(self) -> dict[int, str]:
-        return dict(zip(self.cube["band"].values[~self.usable].tolist(), self.faults[~self.usable], strict=True))
+def name_of(cube: xr.DataArray) -> str:
+    """What messages call a cube."""
+    return cube.attrs.get("source", "The cube")
 
 
-def by_reason(left_out: dict[int, str]) -> dict[str, list[int]]:
-    return {why: [band for band in left_out if left_out[band] == why] for why in dict.fromkeys(left_out.values())}
+def files_of(cube: xr.DataArray) -> tuple[Path, ...]:
+    """The files that a cube is read from, which no output may replace."""
+    return tuple(Path(name) for name in cube.attrs.get("files", "").split("\n") if name)
 
 
 class Scene:
     """What every method works on.
 
-    Args:
-        cube: as from `open_scene`.
-        bands: use exactly these, in this order, as a saved model does. By default, those that pass the screening.
+    Parameters
+    ----------
+    cube
+        As from `open_scene`, or its survey.
+    bands
+        Use exactly these, in this order, as a saved model does. By default, those that pass the screening.
     """
 
-    def __init__(self, cube: xr.DataArray | Screening, bands: Bands | None = None) -> None:
-        screening = cube if isinstance(cube, Screening) else Screening(cube)
-        self.cube, self.grid = screening.cube, grid_of(screening.cube)
-        self.name: str = self.cube.attrs.get("source", "The cube")
-        self.files = tuple(map(Path, self.cube.attrs.get("files", ())))
-        self.left_out = screening.left_out if bands is None else {}
-        offered = Bands.of(self.cube)
-        chosen = np.flatnonzero(screening.usable) if bands is None else self._find(offered, bands, screening.faults)
-        self.bands = offered.take(chosen)
+    def __init__(self, cube: xr.DataArray | Survey, bands: Bands | None = None) -> None:
+        surveyed = cube if isinstance(cube, Survey) else survey(cube)
+        self.cube = surveyed.cube
+        self.grid, self.name, self.files = grid_of(self.cube), name_of(self.cube), files_of(self.cube)
+        self.left_out = surveyed.left_out if bands is None else {}
+        chosen = self._usable(surveyed) if bands is None else self._needed(surveyed, bands)
+        self.bands = Bands.of(self.cube).take(chosen)
+        self.reader = surveyed.reader.take(chosen)
+
+        spectra = surveyed.spectra[chosen]
+        spectra = spectra[:, (np.abs(spectra) < LARGEST).all(0)]
+        if not spectra.size:
+            raise HsiclustError(f"{self.name} has no valid pixel: each has no data in some band. Exclude those bands.")
+        self.value_range = tuple(np.quantile(spectra[:, ::8], [0.01, 0.99], method="nearest").tolist())
+        self._limits = outlier_limits(spectra)
+        self._sample_windows = [window for window, _ in surveyed.sample]
+        self._sample_values = dict(surveyed.sample)
+
+    def _usable(self, surveyed: Survey) -> np.ndarray:
         reasons = "; ".join(f"{ranges(numbers)} ({why})" for why, numbers in by_reason(self.left_out).items())
-        if not len(chosen):
+        if not surveyed.usable.any():
             raise HsiclustError(f"{self.name} has no usable band: {reasons}. Check its nodata value and masks.")
         if reasons:
             log.info("%s: left out bands %s", self.name, reasons)
+        return np.flatnonzero(surveyed.usable)
 
-        found, used = screening.survey, screening.positions[chosen]
-        spectra = found.spectra[used]
-        spectra = spectra[:, np.isfinite(spectra).all(0)]
-        if not spectra.size:
-            raise HsiclustError(f"{self.name} has no valid pixel: each has no data in some band. Exclude those bands.")
-        self.reader = BlockReader(screening.view, used, np.flatnonzero(found.faults == ""), plausible_limits(spectra))
-        self.value_range = tuple(np.quantile(spectra[:, ::8], [0.01, 0.99], method="nearest").tolist())
-        self._windows = [window for window, _ in found.sample]
-        self._unmasked = dict(found.sample)
-
-    def _find(self, offered: Bands, wanted: Bands, faults: np.ndarray) -> np.ndarray:
+    def _needed(self, surveyed: Survey, wanted: Bands) -> np.ndarray:
+        offered = Bands.of(self.cube)
         try:
             found = offered.find(wanted)
         except HsiclustError as error:
             raise HsiclustError(f"{self.name}: {error}") from error
-        if (empty := found[faults[found] == EMPTY]).size:
-            raise HsiclustError(f"{self.name} has no data in band {ranges(offered.numbers[empty])}, which is needed.")
-        if (holed := found[np.isin(faults[found], [HOLES, DEAD_COLUMN])]).size:
-            log.warning(
-                "%s: band %s is needed, but has holes or a dead column.", self.name, ranges(offered.numbers[holed])
-            )
+        numbers, faults = offered.numbers[found], surveyed.faults[found]
+        if (empty := numbers[faults == EMPTY]).size:
+            raise HsiclustError(f"{self.name} has no data in band {ranges(empty)}, which is needed.")
+        if (holed := numbers[np.isin(faults, [HOLES, DEAD_COLUMN])]).size:
+            log.warning("%s: band %s is needed, but has holes or a dead column.", self.name, ranges(holed))
         return found
 
     @property
@@ -101,38 +90,22 @@ class Scene:
 
     @cached_property
     def sample(self) -> list[Block]:
-        """The whole of a small scene, or else blocks spread over where there is data. The seed plays no part."""
+        """What is fitted on, with outliers damped: the whole of a small scene, else blocks spread over its data."""
 
-        def block(window: Window) -> Block:
-            return self.reader.block(window, self._unmasked.pop(window)[self.reader.used])
+        def damped(block: Block) -> Block:
+            return replace(block, values=within_limits(block.values, self._limits))
 
-        blocks = run_all(block, self._windows) if self._unmasked else self.each(lambda block: block, self._windows)
-        return [found for found in blocks if found.valid.any()]
+        def from_survey(window: Window) -> Block:
+            return damped(self.reader.block(window, self._sample_values.pop(window)[self.reader.positions]))
+
+        windows = self._sample_windows
+        blocks = run_all(from_survey, windows) if self._sample_values else self.each(damped, windows)
+        return [block for block in blocks if block.valid.any()]
 
     def release_sample(self) -> None:
         """Free the sample's memory. It is read again if it is needed."""
-        self._unmasked.clear()
+        self._sample_values.clear()
         self.__dict__.pop("sample", None)
-
-    def pixels(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """Up to `count` valid (pixel, band) spectra, drawn from the sample without replacement."""
-        places = [np.flatnonzero(block.valid) for block in self.sample]
-        starts = np.cumsum([0, *map(len, places)])
-        drawn = np.sort(random.choice(starts[-1], min(count, starts[-1]), replace=False))
-        parts = np.split(drawn, np.searchsorted(drawn, starts[1:-1]))
-        spectra = [
-            block.values.reshape(len(block.values), -1).take(own[part - start], 1).T
-            for block, own, part, start in zip(self.sample, places, parts, starts, strict=False)
-        ]
-        return np.concatenate(spectra)[random.permutation(len(drawn))]
-
-    def read(self, window: Window) -> Block:
-        (block,) = self.reader.read_each([window])
-        return block
-
-    def only(self, positions: Sequence[int] | np.ndarray) -> BlockReader:
-        """A reader of some of the bands in use."""
-        return replace(self.reader, used=self.reader.used[positions], limits=self.reader.limits[:, positions])
 
     def each(
         self,
@@ -142,6 +115,6 @@ class Scene:
         reader: BlockReader | None = None,
     ) -> list[Result]:
         """`function` of small windows, by default of cells that cover the scene. Reads follow the file, on threads."""
-        read = (reader or self.reader).read_each
+        read = reader or self.reader
         windows = tiles(self.shape, CELL) if windows is None else windows
-        return in_file_order(self.reader.view, CELL, windows, lambda group: list(map(function, read(group))), what)
+        return in_file_order(lambda window: function(read(window)), windows, read.region, what)

@@ -1,75 +1,102 @@
 """Running a fitted model over a whole scene in bounded memory.
 
-There are two stages. Each pixel's spectrum is reduced to a few features as it is read, in the pieces that suit the
-file. Tiles of features, with their halos, are then put together from those pieces, so no halo is read or decoded twice.
-Both stages see windows that are fixed in pixel coordinates, whatever the file's layout.
+There are two stages. Each pixel's spectrum is projected to a few components as it is read, in the pieces that suit the
+file. Tiles of components, with their halos, are then put together from those pieces, so no halo is read twice. Both
+stages see windows that are fixed in pixel coordinates, whatever the file's layout.
 """
 
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hsiclust.cube.grid import Window, paste, tiles
-from hsiclust.cube.masks import BlockReader
-from hsiclust.cube.parallel import cluster_client, compute, one_blas_thread, thread_count
-from hsiclust.cube.scene import CELL
+from hsiclust.cube.blocks import Block, BlockReader
+from hsiclust.cube.parallel import compute, current_client, one_blas_thread, worker_count
+from hsiclust.cube.windows import CELL, Window, assemble, tiles
 
 TILE = (256, 256)
 PANEL = 4096  # wider scenes are taken in panels, so that memory does not grow with their width
 
-Project = Callable[[np.ndarray, np.ndarray], np.ndarray]
-Finish = Callable[[np.ndarray, np.ndarray, tuple[slice, slice]], Any]
+Layers = dict[str, np.ndarray]
+Project = Callable[[np.ndarray], np.ndarray]
+Finish = Callable[[np.ndarray, np.ndarray, tuple[slice, slice]], Layers]
 
 
-class Job(NamedTuple):
+class Piece(NamedTuple):
+    """A block after projection. Its (y, x, component) image is None if it has no valid pixel."""
+
+    window: Window
+    image: np.ndarray | None
+    mask: np.ndarray
+
+    @classmethod
+    def of(cls, block: Block, project: Project) -> "Piece":
+        return cls(block.window, project(block.values) if block.valid.any() else None, block.mask)
+
+
+def put_together(window: Window, pieces: Sequence[Piece]) -> tuple[np.ndarray, np.ndarray]:
+    """The image of a window and its valid pixels, from pieces of which at least one has an image."""
+    images = [(piece.window, piece.image) for piece in pieces if piece.image is not None]
+    image = assemble(window, images, np.zeros((*window.shape, images[0][1].shape[2]), np.float32))
+    valid = assemble(window, ((piece.window, piece.mask == 0) for piece in pieces), np.zeros(window.shape, bool))
+    return image, valid
+
+
+class _Job(NamedTuple):
     reader: BlockReader
     project: Project
     finish: Finish
     halo: int
 
 
-class Piece(NamedTuple):
-    window: Window
-    features: np.ndarray
-    valid: np.ndarray
-
-
 def stream(
     reader: BlockReader, project: Project, finish: Finish, halo: int
-) -> Iterator[tuple[Window, tuple[np.ndarray, Any] | None]]:
-    """Each tile, with its valid pixels and its result, or with None if it has no data.
+) -> Iterator[tuple[Window, np.ndarray, Layers]]:
+    """Each tile with its mask and its layers. A tile without a valid pixel has no layers.
 
-    Args:
-        reader: the scene's.
-        project: takes (band, y, x) values and their mask, and gives (y, x, feature) from each pixel alone.
-        finish: takes a tile's features and mask with their halo, and the slices of the tile itself.
-        halo: in pixels, cut at the scene's edges.
+    Parameters
+    ----------
+    reader
+        The scene's.
+    project
+        Takes (band, y, x) values, and gives (y, x, component) from each pixel alone.
+    finish
+        Takes a tile's components and valid pixels with their halo, and the slices of the tile itself.
+    halo
+        In pixels. It is cut at the scene's edges.
     """
-    job, shape, region = Job(reader, project, finish, halo), reader.view.area.shape, reader.view.region(CELL)
-    client = cluster_client()
-    workers = sum(client.nthreads().values()) if client else thread_count()
-    batches = list(_batches(shape, 16 * workers if client else 3 * workers))
-    needs = [{tile: tiles(shape, region, tile.grown(halo, shape)) for tile in batch} for batch in batches]
-    held: dict[str, Any] = {}
+    job, shape = _Job(reader, project, finish, halo), reader.shape
+    on_cluster = current_client() is not None
+    run = uuid.uuid4().hex  # a scheduler takes tasks of one name for the same task, even those of different users
+
+    def key(stage: str, window: Window) -> tuple[Any, ...]:
+        return f"{stage}-{run}", window.top, window.left
+
+    batches = _batches(shape, worker_count() * (16 if on_cluster else 3))
+    needs = [{tile: tiles(shape, reader.region, tile.grown(halo, shape)) for tile in batch} for batch in batches]
+    held: dict[Any, Any] = {}
     for now, later in zip(needs, [*needs[1:], {}], strict=True):
-        graph: dict[str, Any] = {"job": (partial(_given, job),)}
-        for tile, windows in now.items():
-            graph |= {f"read {window}": (partial(_read, window), "job") for window in windows}
-            graph[f"tile {tile}"] = (partial(_finish, tile), "job", [f"read {window}" for window in windows])
-        graph |= {key: (partial(_given, pieces),) for key, pieces in held.items()}
-        # A cluster reads the rows between two batches again, which beats sending them back and forth.
-        again = [] if client else sorted({f"read {w}" for windows in later.values() for w in windows} & set(graph))
-        results = compute(graph, [f"tile {tile}" for tile in now] + again)
-        held = dict(zip(again, results[len(now) :], strict=True))
-        yield from zip(now, results, strict=False)
+        graph: dict[Any, Any] = {f"job-{run}": (partial(_given, job),)}
+        for tile, regions in now.items():
+            graph |= {key("read", region): (partial(_read, region), f"job-{run}") for region in regions}
+            graph[key("tile", tile)] = (partial(_finish, tile), f"job-{run}", [key("read", own) for own in regions])
+        graph |= {name: (partial(_given, pieces),) for name, pieces in held.items()}
+        # Threads keep the rows between two batches. A cluster reads them again, which beats sending them to and fro.
+        next_reads = {key("read", region) for regions in later.values() for region in regions}
+        kept = [] if on_cluster else sorted(next_reads & graph.keys())
+        results = compute(graph, [key("tile", tile) for tile in now] + kept)
+        held = dict(zip(kept, results[len(now) :], strict=True))
+        for tile, (mask, layers) in zip(now, results[: len(now)], strict=True):
+            yield tile, mask, layers
 
 
 def _batches(shape: tuple[int, int], least: int) -> Iterator[list[Window]]:
     """Whole rows of a panel's tiles, enough to keep the workers busy."""
     for panel in tiles(shape, (shape[0], PANEL)):
-        every, across = tiles(shape, TILE, panel), -(-panel.width // TILE[1])
+        every = tiles(shape, TILE, panel)
+        across = -(-panel.width // TILE[1])
         size = -(-least // across) * across
         yield from (every[start : start + size] for start in range(0, len(every), size))
 
@@ -78,22 +105,16 @@ def _given(value: Any) -> Any:
     return value
 
 
-def _read(region: Window, job: Job) -> list[Piece]:
+def _read(region: Window, job: _Job) -> list[Piece]:
     with one_blas_thread():
-        blocks = job.reader.read_each(tiles(job.reader.view.area.shape, CELL, region))
-        return [Piece(window, job.project(values, valid), valid) for window, values, valid in blocks if valid.any()]
+        return [Piece.of(job.reader(cell), job.project) for cell in tiles(job.reader.shape, CELL, region)]
 
 
-def _finish(tile: Window, job: Job, regions: list[list[Piece]]) -> tuple[np.ndarray, Any] | None:
-    outer = tile.grown(job.halo, job.reader.view.area.shape)
-    pieces = [piece for pieces in regions for piece in pieces if min(piece.window.overlap(outer).shape)]
-    valid, inner = np.zeros(outer.shape, bool), tile.within(outer)
-    for piece in pieces:
-        paste(valid, outer, piece.valid, piece.window)
-    if not valid[inner].any():
-        return None
-    features = np.zeros((*outer.shape, *pieces[0].features.shape[2:]), pieces[0].features.dtype)
-    for piece in pieces:
-        paste(features, outer, piece.features, piece.window)
+def _finish(tile: Window, job: _Job, regions: list[list[Piece]]) -> tuple[np.ndarray, Layers]:
+    outer = tile.grown(job.halo, job.reader.shape)
+    pieces = [piece for region in regions for piece in region if piece.window.touches(outer)]
+    mask = assemble(tile, ((piece.window, piece.mask) for piece in pieces), np.empty(tile.shape, np.uint8))
+    if mask.all():
+        return mask, {}
     with one_blas_thread():
-        return valid[inner].copy(), job.finish(features, valid, inner)
+        return mask, job.finish(*put_together(outer, pieces), tile.within(outer))

@@ -10,9 +10,9 @@ from matplotlib import colormaps
 from matplotlib.image import imsave
 
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.grid import Window
 from hsiclust.cube.overview import composite_bands, overview, step_for, stretch, thinned
 from hsiclust.cube.scene import Scene
+from hsiclust.cube.windows import Window
 from hsiclust.io.maps import default_colours
 from hsiclust.plots.maps import coloured
 from hsiclust.selection.result import Selection
@@ -66,10 +66,8 @@ def picture_of(scene: Scene, window: Window, band: int) -> dict[str, Any]:
     colour = composite_bands(scene)
     if band in scene.left_out:
         values = thinned(scene.cube.sel(band=band)[window.slices], SIZE)[None]
-    elif band:  # read alone, it could be told from a fill only by reading every other band
-        values = overview(scene, [*dict.fromkeys([band, *colour])], SIZE, window)[:1]
     else:
-        values = overview(scene, colour, SIZE, window)
+        values = overview(scene, [band] if band else colour, SIZE, window)
     return {
         "window": list(window),
         "band": band,

@@ -11,16 +11,16 @@ import traitlets
 import xarray as xr
 
 from hsiclust.choices import SELECTION_METHODS
-from hsiclust.cube.grid import Window
-from hsiclust.cube.scene import Screening
+from hsiclust.cube.screening import survey
+from hsiclust.cube.windows import Window
 from hsiclust.errors import HsiclustError
 from hsiclust.explorer import content
 from hsiclust.io.band_lists import FORMAT, BandList
 from hsiclust.labels.opening import LabelsLike, open_labels
-from hsiclust.mapping.clustering import cluster
+from hsiclust.mapping.clustering.cluster import cluster
 from hsiclust.mapping.result import LabelMap
 from hsiclust.plots.common import png
-from hsiclust.scenes.opening import checked_cube
+from hsiclust.scenes.opening import CubeLike, to_cube
 from hsiclust.selection.result import Selection
 from hsiclust.selection.select import select_bands
 from hsiclust.selection.trials import Trials
@@ -34,11 +34,16 @@ PENS = 6  # spectra at once: view.js has a colour for each
 class Explorer(anywidget.AnyWidget):
     """The widget that `explore` returns.
 
-    Attributes:
-        selection: the edited selection.
-        bands: its band numbers. Set them to change it, or observe them.
-        selections: those shown beside it, by name.
-        clusters: the map that the Cluster button made last, if any.
+    Attributes
+    ----------
+    selection : Selection
+        The edited selection.
+    bands : list of int
+        Its band numbers. Set them to change it, or observe them.
+    selections : dict
+        Those shown beside it, by name.
+    clusters : LabelMap or None
+        The map that the Cluster button made last.
     """
 
     _esm = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
@@ -57,12 +62,12 @@ class Explorer(anywidget.AnyWidget):
 
     def __init__(
         self,
-        cube: xr.DataArray,
+        cube: CubeLike,
         selection: Selections | None,
         labels: LabelsLike | None,
         overlay: LabelMap | LabelsLike | None,
     ) -> None:
-        cube = checked_cube(cube)
+        cube = to_cube(cube)
         self.selections = named_selections(cube, selection)
         self.selection = first = next(iter(self.selections.values()))
         self.clusters: LabelMap | None = None
@@ -72,7 +77,7 @@ class Explorer(anywidget.AnyWidget):
         overlay = overlay.labels if isinstance(overlay, LabelMap) else overlay
         self._map = None if overlay is None else open_labels(overlay, like=cube)
         self._worker = ThreadPoolExecutor(1)  # slow work goes here, so that clicks are still answered
-        facts = {"methods": SELECTION_METHODS, "method": first.method, "labelled": labels is not None}
+        facts = {"methods": list(SELECTION_METHODS), "method": first.method, "labelled": labels is not None}
         super().__init__(_facts=content.describe_bands(first) | facts)
         self._list_selections()
         self._draw(Window(0, 0, *self._scene.shape), 0)
@@ -154,7 +159,7 @@ class Explorer(anywidget.AnyWidget):
         height, width = self._scene.shape
         if not (0 <= row < height and 0 <= column < width):
             return
-        if not self._scene.read(Window(row, column, 1, 1)).valid.all():
+        if not self._scene.reader(Window(row, column, 1, 1)).valid.all():
             raise HsiclustError(f"Row {row}, column {column} has no data.")
         spectrum = self._scene.cube[:, row, column].sel(band=self._scene.bands.numbers).values
         pixel = {
@@ -191,7 +196,7 @@ class Explorer(anywidget.AnyWidget):
 
     def _cluster(self, k: int) -> None:
         self.clusters = cluster(self.selection.scene.cube.sel(band=self.bands), k)
-        self._map = self.clusters.labels
+        self._map = open_labels(self.clusters)
         self._pixels = [pixel | {"name": self._name_of(pixel["row"], pixel["column"])} for pixel in self._pixels]
         self._overlay = content.overlay_of(self._map, Window(*self._picture["window"]))
 
@@ -205,7 +210,7 @@ def add(selections: dict[str, Selection], name: str, selection: Selection) -> No
 
 def named_selections(cube: xr.DataArray, given: Any) -> dict[str, Selection]:
     if given is None:
-        given = select_bands(cube, max(min(COUNT, int(Screening(cube).usable.sum())), 1))
+        given = select_bands(cube, max(min(COUNT, int(survey(cube).usable.sum())), 1))
     if isinstance(given, Mapping) and given and given.get("format") != FORMAT:
         return {str(name): on_cube(cube, each) for name, each in given.items()}
     several = isinstance(given, list | tuple) and any(isinstance(each, Selection) for each in given)

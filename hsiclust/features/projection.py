@@ -1,41 +1,36 @@
 """From a spectrum to a few components, each pixel alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from hsiclust.mapping.model import storable
 
-
-@storable
 @dataclass(frozen=True)
 class Projection:
-    axes: np.ndarray  # (band, f) float32
-    centre: np.ndarray  # (f,) float32
-    even: bool = True  # whether spectra are `evened` first
+    axes: np.ndarray  # (band, component) float32
+    centre: np.ndarray  # (component,) float32
+    damps_brightness: bool = True
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """`(band, ...)` values to `(..., f)` components."""
+        """(band, ...) values to (..., component)."""
         spectra = values.reshape(len(values), -1)
         components = spectra.T @ self.axes
-        if self.even:
-            components *= _evening(spectra)[:, None]
+        if self.damps_brightness:
+            components *= brightness_weights(spectra)[:, None]
         components -= self.centre
         return components.reshape(*values.shape[1:], len(self.centre))
 
     def then(self, matrix: np.ndarray, centre: np.ndarray | float = 0.0) -> Self:
         """The projection that gives `(components - centre) @ matrix`."""
-        return type(self)(
-            (self.axes @ matrix).astype(np.float32), ((self.centre + centre) @ matrix).astype(np.float32), self.even
-        )
+        axes, centre = self.axes @ matrix, (self.centre + centre) @ matrix
+        return replace(self, axes=axes.astype(np.float32), centre=np.asarray(centre, np.float32))
 
 
-def evened(spectra: np.ndarray) -> np.ndarray:
-    """Rows over the root of their length. That halves the effect of shade, yet keeps dark apart from bright."""
-    return spectra * _evening(spectra.T)[:, None]
+def brightness_weights(spectra: np.ndarray) -> np.ndarray:
+    """One over the root of each (band, pixel) spectrum's length.
 
-
-def _evening(values: np.ndarray) -> np.ndarray:
-    squares = np.einsum("bn,bn->n", values, values)
+    That halves the effect of shade, yet keeps dark materials apart from bright ones.
+    """
+    squares = np.einsum("bn,bn->n", spectra, spectra)
     return 1 / np.sqrt(np.sqrt(np.where(squares > 0, squares, 1)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from hsiclust.core.compiled import compiled
 
-FAINTEST = 40  # weights under exp(-40) are dropped, before they sink into float32's slow subnormal range
+HIGHEST_COST = 40  # weights under exp(-40) are dropped, before they sink into float32's slow subnormal range
 
 
 def changes(features: np.ndarray, valid: np.ndarray) -> np.ndarray:
@@ -32,19 +32,19 @@ def typical_change(found: np.ndarray) -> float:
     return float(np.median(real)) if len(real) else 1.0
 
 
-def smooth(features: np.ndarray, costs: np.ndarray, reach: int) -> np.ndarray:
-    """Means of `(y, x, f)` features over at most `reach` pixels to each side, as a new float32 array.
+def smooth(features: np.ndarray, costs: np.ndarray, radius: int) -> np.ndarray:
+    """Means of `(y, x, f)` features over at most `radius` pixels to each side, as a new float32 array.
 
     `costs` are laid out as `changes` are, and are infinite where those are. A neighbour weighs `exp(-cost)`, with the
     costs summed along the way to it.
     """
     current, spare = np.array(features, np.float32, order="C"), np.empty(features.shape, np.float32)
     flat, paths = (costs[0].size, features.shape[2]), [{1: costs[0]}, {1: costs[1]}]
-    while reach:
-        step, reach = reach - reach // 2, reach // 2
+    while radius:
+        step, radius = radius - radius // 2, radius // 2
         for axis, offset in ((1, step), (0, step * features.shape[1])):
             cost = _path(paths[axis], step, axis)
-            weights = np.exp(-np.minimum(cost, FAINTEST), dtype=np.float32) * (cost < FAINTEST)
+            weights = np.exp(-np.minimum(cost, HIGHEST_COST), dtype=np.float32) * (cost < HIGHEST_COST)
             _average(current.reshape(flat), weights.ravel(), offset, spare.reshape(flat))
             current, spare = spare, current
     return current

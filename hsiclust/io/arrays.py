@@ -1,7 +1,6 @@
 """Bare arrays: `.npy` and `.mat` files, and arrays in memory."""
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.grid import Grid, Window
+from hsiclust.cube.grid import Grid
+from hsiclust.cube.lazy import as_slice
+from hsiclust.cube.windows import Window
 from hsiclust.errors import HsiclustError
-from hsiclust.io.raw import RawSource
-from hsiclust.io.source import Source, check_shape, take_bands
+from hsiclust.io.raw import RawSource, strides_of
+from hsiclust.io.source import Source, check_shape, states_of
 
 _EXPECTED = {2: "a 2-D array (y, x)", 3: "a 3-D cube (y, x, band)"}
 _NOT_NUMBERS = ("cell", "struct", "char", "sparse", "object", "function", "opaque", "unknown")
@@ -22,11 +23,12 @@ _NOT_NUMBERS = ("cell", "struct", "char", "sparse", "object", "function", "opaqu
 class ArraySource(Source):
     array: Any  # (band, y, x): numpy, or an xarray Variable, which may be lazy
 
-    def read_each(self, bands: np.ndarray, windows: Sequence[Window]) -> Iterator[np.ndarray]:
-        region = Window.around(windows)
-        stored = np.asarray(take_bands(self.array[:, *region.slices], bands))
-        for window in windows:
-            yield stored[:, *window.within(region)]
+    def stored(self, bands: np.ndarray, window: Window) -> np.ndarray:
+        in_memory = isinstance(self.array, np.ndarray)
+        return self.read_stored(bands, window) if in_memory else super().stored(bands, window)
+
+    def read_stored(self, bands: np.ndarray, window: Window) -> np.ndarray:
+        return np.asarray(self.array[as_slice(bands), *window.slices])
 
 
 def _described(name: object, shape: tuple[int, ...], dtype: np.dtype, dimensions: int) -> dict[str, Any]:
@@ -61,9 +63,11 @@ def open_npy(path: Path, dimensions: int) -> RawSource:
     described = _described(path, shape, dtype, dimensions)
     if path.stat().st_size < skip + math.prod(shape) * dtype.itemsize:
         raise HsiclustError(f"{path} is truncated: it is too short for an array of shape {shape}. Copy it again.")
-    axes = (0, 2, 1) if fortran else (1, 2, 0)
+    height, width, count = (*shape, 1)[:3]
+    strides = strides_of((count, height, width), (0, 2, 1) if fortran else (1, 2, 0), dtype.itemsize)
     path = path.absolute()
-    return RawSource(files=(path,), binary=path, stored_dtype=dtype, axes=axes, skip=skip, **described)
+    layout: dict[str, Any] = {"binary": path, "stored_dtype": dtype, "strides": strides, "skip": skip}
+    return RawSource(files=(path,), watched=states_of(path), **layout, **described)
 
 
 def open_mat(path: Path, dimensions: int, variable: str | None) -> ArraySource:

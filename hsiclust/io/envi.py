@@ -1,25 +1,19 @@
 """ENVI scenes: a text header and a raw binary."""
 
 import math
-import re
-import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from rasterio.crs import CRS
 
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.grid import Grid
 from hsiclust.errors import HsiclustError
-from hsiclust.io.gdal import opened
+from hsiclust.io.envi_grid import read_grid
 from hsiclust.io.header import Header
 from hsiclust.io.pairing import binaries_of
-from hsiclust.io.raw import RawSource
-from hsiclust.io.source import check_shape
+from hsiclust.io.raw import RawSource, strides_of
+from hsiclust.io.source import check_shape, states_of
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
-GRID_KEYS = ("map info", "coordinate system string", "projection info", "geo points", "rpc info")
 _INTERLEAVES = {"bsq": (0, 1, 2), "bil": (1, 0, 2), "bip": (1, 2, 0)}
 
 
@@ -28,46 +22,58 @@ def open_envi(header: Header, binary: Path | None = None) -> RawSource:
     if "library" in header.get("file type").lower():
         raise HsiclustError(f"{path} is a spectral library, not a scene. Give an image.")
     count, height, width = (header.integer(key, least=1) for key in ("bands", "lines", "samples"))
-    dtype, skip, gzipped = _dtype(header), header.integer("header offset", 0), header.integer("file compression", 0) > 0
-    interleave = header.get("interleave", "bsq" if count == 1 else "").lower()
-    if interleave not in _INTERLEAVES:
-        raise HsiclustError(f"{path}: 'interleave' must be bsq, bil or bip, not '{interleave[:20]}'.")
-    if any(word.strip("0") for key in ("major", "minor") for word in header.items(f"{key} frame offsets")):
-        raise HsiclustError(f"{path} has frame offsets, which are not supported. Convert it with gdal_translate.")
-    size = skip + count * height * width * dtype.itemsize
+    shape, dtype, axes = (count, height, width), _dtype(header), _axes(header, count)
+    major, minor = frame_offsets(header, "major"), frame_offsets(header, "minor")
+    strides = strides_of(shape, axes, dtype.itemsize, (sum(major), sum(minor)))
+    skip = header.integer("header offset", 0)
+    size = skip + shape[axes[0]] * strides[axes[0]]
     binary = binary or _binary(path, size)
+    watched = states_of(binary)
+    gzipped = header.integer("file compression", 0) > 0
     if not gzipped:
-        _check_size(path, binary, size, (count, height, width), dtype)
-    check_shape(path, (count, height, width))
+        _check_size(path, binary, size, shape, dtype)
+    check_shape(path, shape)
 
-    factor = header.number("reflectance scale factor")
-    if factor is not None and not 0 < factor < math.inf:
-        raise HsiclustError(f"{path}: 'reflectance scale factor' must be above 0, not {factor:g}.")
     flags, origins = header.numbers("bbl", count), header.numbers("source bands", count)
-    no_fill = header.get("data ignore value").lower() in ("none", "null", "n/a", "na")
+    origins = None if origins is None else origins.astype(int)
+    gains, offsets = header.calibration(count)
     return RawSource(
         name=str(path),
         files=(path.absolute(), binary.absolute()),
+        watched=watched,
         dtype=dtype.newbyteorder("="),
         grid=read_grid(header, (height, width)),
-        bands=Bands(
-            np.arange(1, count + 1),
-            *header.wavelengths(count),
-            origins if origins is None else origins.astype(int),
-            count,
-        ),
+        bands=Bands(np.arange(1, count + 1), *header.wavelengths(count), origins, count),
         good=None if flags is None else flags != 0,
-        nodata=None if no_fill else header.number("data ignore value"),
-        gains=header.numbers("data gain values", count),
-        offsets=header.numbers("data offset values", count),
-        factor=factor or 1.0,
+        nodata=header.nodata,
+        gains=gains,
+        offsets=offsets,
+        factor=header.factor,
         header=header,
         binary=binary.absolute(),
         stored_dtype=dtype,
-        axes=_INTERLEAVES[interleave],
-        skip=skip,
-        gzipped=gzipped,
+        strides=strides,
+        skip=skip + major[0] + minor[0],
+        unpacked_size=size if gzipped else None,
     )
+
+
+def frame_offsets(header: Header, kind: str) -> tuple[int, int]:
+    """The extra bytes before and after each frame. A "major" frame is a step along the file's slowest axis."""
+    key = f"{kind} frame offsets"
+    if not any(word.strip("0") for word in header.items(key)):
+        return 0, 0
+    offsets = header.numbers(key, 2)
+    if offsets is None or not all(offset.is_integer() and offset >= 0 for offset in offsets):
+        raise HsiclustError(f"{header.path}: '{key}' must be two whole numbers of bytes.")
+    return int(offsets[0]), int(offsets[1])
+
+
+def _axes(header: Header, count: int) -> tuple[int, int, int]:
+    interleave = header.get("interleave", "bsq" if count == 1 else "").lower()
+    if interleave not in _INTERLEAVES:
+        raise HsiclustError(f"{header.path}: 'interleave' must be bsq, bil or bip, not '{interleave[:20]}'.")
+    return _INTERLEAVES[interleave]
 
 
 def _dtype(header: Header) -> np.dtype:
@@ -107,27 +113,3 @@ def _check_size(header: Path, binary: Path, size: int, shape: tuple[int, int, in
     else:
         fix = "Check the header's data type, samples, lines, bands and header offset."
     raise HsiclustError(f"{binary} has {size + extra:,} bytes, but {header.name} describes {size:,}. {fix}")
-
-
-def read_grid(header: Header, shape: tuple[int, int]) -> Grid:
-    """The georeferencing as GDAL reads it, from a one-pixel copy that holds nothing else to trip it."""
-    keys = {key: header.get(key) for key in GRID_KEYS if header.get(key)}
-    if not keys:
-        return Grid(shape)
-    if "map info" in keys:
-        keys["map info"] = re.sub(r"\s*=\s*", "=", keys["map info"])
-    text = "ENVI\nsamples = 1\nlines = 1\nbands = 1\ndata type = 1\n"
-    text += "".join(f"{key} = {{{value}}}\n" for key, value in keys.items())
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "grid.hdr").write_text(text, encoding="utf-8")
-        Path(folder, "grid.img").write_bytes(bytes(2))
-        with opened(Path(folder, "grid.img"), name=header.path) as stub:
-            grid = replace(Grid.of_dataset(stub), shape=shape)
-    usable = len(header.items("map info")) >= 7 and np.isfinite(grid.transform[:6]).all()
-    if "map info" in keys and (grid.transform.is_degenerate or not usable):
-        raise HsiclustError(f"{header.path}: 'map info' gives no usable pixel size. Mend or remove it.")
-    if grid.gcps and grid.gcp_crs is None:  # ENVI's geo points are latitudes and longitudes
-        grid = replace(grid, gcp_crs=CRS.from_epsg(4326))
-    if keys.get("map info", "").lower().startswith("arbitrary") and "coordinate system string" not in keys:
-        grid = replace(grid, crs=None)
-    return grid

@@ -1,121 +1,162 @@
-"""GeoTIFF, COG and VRT, through rasterio."""
+"""GeoTIFF, COG, VRT and the other formats that rasterio reads for us."""
 
 import re
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from hsiclust.cube.bands import Bands, to_nanometres, wavelengths_in_names
-from hsiclust.cube.grid import Grid, Window
+from hsiclust.cube.grid import Grid
+from hsiclust.cube.sampling import BLOCK, spread_blocks
+from hsiclust.cube.windows import Window
 from hsiclust.errors import HsiclustError
+from hsiclust.io.datasets import opened
+from hsiclust.io.gdal_bands import band_metadata
 from hsiclust.io.header import Header
 from hsiclust.io.pairing import headers_of
-from hsiclust.io.source import Source, check_shape
-
-CACHE_BYTES = 4 << 20  # reads are aligned with the file's blocks, so a larger cache would only hold a second copy
-_DRIVERS = ("GTiff", "VRT", "HFA", "JP2OpenJPEG", "PNG")
-_CONTAINERS = (".nc", ".nc4", ".h5", ".he5", ".hdf", ".hdf5")
-
-# Scenes without georeferencing are common, and `catch_warnings` is not safe in threads.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
-
-
-@contextmanager
-def opened(path: Path, name: object = None, **options: Any) -> Iterator[Any]:
-    """A rasterio dataset. A file that GDAL fails on, now or when it is read, is bad input."""
-    try:
-        with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), rasterio.open(path, **options) as dataset:
-            yield dataset
-    except (RasterioError, UnicodeError) as error:
-        if "not recognized" in str(error):
-            raise HsiclustError(
-                f"{name or path} is not in a supported format, and has no ENVI header beside it. "
-                "Give an ENVI, GeoTIFF, VRT, .mat or .npy file."
-            ) from error
-        raise HsiclustError(f"Cannot read {name or path}, which may be damaged: {error.__cause__ or error}") from error
+from hsiclust.io.references import References, references_of
+from hsiclust.io.source import Source, check_shape, states_of
 
 
 @dataclass(kw_only=True, eq=False)
 class GdalSource(Source):
-    path: Path
+    path: Path | str
     indexes: np.ndarray  # GDAL's numbers for the bands
-    alpha: int | None
-    has_mask: bool
+    alpha: int | None = None
+    pages: tuple[str, ...] = ()  # of a TIFF that has a page for each band
+    plain_strips: bool = False  # whether the file is in strips that need no decoding
+    remote: bool = False
 
-    def read_each(self, bands: np.ndarray, windows: Sequence[Window]) -> Iterator[np.ndarray]:
-        region = Window.around(windows)
-        with opened(self.path, self.name) as dataset:
-            stored = dataset.read(self.indexes[bands].tolist(), window=_ranges(region))
-        for window in windows:
-            yield stored[:, *window.within(region)]
+    def stored(self, bands: np.ndarray, window: Window) -> np.ndarray:
+        if self.plain_strips and window.width == BLOCK[1]:  # the sample needs little of each strip
+            return self.read_stored(bands, window)
+        return super().stored(bands, window)
 
-    def inside(self, window: Window) -> np.ndarray | None:
-        if not (self.alpha or self.has_mask):
-            return None
-        with opened(self.path, self.name) as dataset:
-            read = dataset.read if self.alpha else dataset.read_masks
-            return read(self.alpha or 1, window=_ranges(window)) != 0
+    def read_stored(self, bands: np.ndarray, window: Window) -> np.ndarray:
+        if self.pages:
+            return np.concatenate([self._read(self.pages[band], [1], window) for band in bands])
+        return self._read(self.path, self.indexes[bands].tolist(), window)
+
+    def read_mask(self, window: Window) -> np.ndarray:
+        if self.alpha:
+            return self._read(self.path, [self.alpha], window)[0] != 0
+        with opened(self.path, self.name, remote=self.remote) as dataset:
+            return dataset.read_masks(1, window=_ranges(window)) != 0
+
+    def _read(self, path: Path | str, indexes: list[int], window: Window) -> np.ndarray:
+        with opened(path, self.name, remote=self.remote) as dataset:
+            return dataset.read(indexes, window=_ranges(window))
 
 
 def _ranges(window: Window) -> tuple[tuple[int, int], tuple[int, int]]:
     return (window.top, window.bottom), (window.left, window.right)
 
 
-def open_gdal(path: Path) -> GdalSource:
-    if path.suffix.lower() in _CONTAINERS:
-        raise HsiclustError(f"{path}: NetCDF and HDF are not supported. Convert the scene to ENVI or GeoTIFF.")
-    with opened(path) as dataset:
-        if dataset.driver not in _DRIVERS:
-            raise HsiclustError(
-                f"{path}: the {dataset.driver} format is not supported. Convert it with gdal_translate."
-            )
+def open_gdal(path: Path, remote: bool = False) -> GdalSource:
+    references = references_of(path, remote)
+    watched = states_of(*references.pixel_files)
+    with opened(path.absolute(), path, remote=remote) as dataset:
         check_shape(path, (dataset.count, *dataset.shape))
-        roles = dataset.colorinterp
-        alpha = roles.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in roles[1:] else None
-        indexes = np.array([n for n in dataset.indexes if n != alpha])
-        if len(set(dataset.dtypes)) > 1 or dataset.dtypes[0].startswith("complex"):
-            raise HsiclustError(f"{path} has complex or mixed data types. Convert it with gdal_translate -ot Float32.")
-        if len({str(value) for n, value in enumerate(dataset.nodatavals, 1) if n != alpha}) > 1:
-            raise HsiclustError(
-                f"{path} has a different nodata value in each band. Give it one, with gdalwarp -dstnodata."
-            )
+        alpha, pages = _alpha_band(dataset), _pages(dataset, path)
+        own = np.array([index for index in dataset.indexes if index != alpha])
+        _check_bands(dataset, own, path)
+        indexes = np.repeat(own, len(pages) or 1)
         header = _sidecar(path)
-        bands, good = _band_metadata(dataset, indexes.tolist(), header)
-        gains, offsets = np.array(dataset.scales)[indexes - 1], np.array(dataset.offsets)[indexes - 1]
-        nodata, factor = dataset.nodata, None
-        if header and nodata is None:
-            nodata = header.number("data ignore value")
-        if header and (gains == 1).all():
-            factor = header.number("reflectance scale factor")
+        bands, good = band_metadata(dataset, indexes.tolist(), header, paged=bool(pages))
+        gains, offsets, factor = _scale(dataset, indexes, header, references)
         rows, columns = dataset.block_shapes[0]
-        files = [Path(name).absolute() for name in dataset.files if Path(name).is_file()]
+        flags = dataset.mask_flag_enums[0]
         return GdalSource(
             name=str(path),
-            files=(*files, *([header.path.absolute()] if header else [])),
+            files=(*sorted(references.files), *([header.path.absolute()] if header else [])),
+            watched=watched,
             dtype=np.dtype(dataset.dtypes[0]),
             grid=Grid.of_dataset(dataset),
             bands=bands,
             good=good,
-            nodata=nodata,
+            nodata=header.nodata if header and dataset.nodata is None else dataset.nodata,
             gains=gains,
             offsets=offsets,
-            factor=factor or 1.0,
+            factor=factor,
             header=header,
             tags=dataset.tags(),
-            chunk=(rows, columns) if dataset.driver != "VRT" else (rows, max(columns, 2048)),
+            block=(max(rows, 128), max(columns, 2048)) if pages or dataset.driver == "VRT" else (rows, columns),
+            has_mask=bool(alpha) or (MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags),
             path=path.absolute(),
             indexes=indexes,
             alpha=alpha,
-            has_mask=MaskFlags.per_dataset in dataset.mask_flag_enums[0],
+            pages=pages,
+            plain_strips=dataset.driver == "GTiff" and not dataset.compression and columns == dataset.width,
+            remote=remote,
         )
+
+
+def _check_bands(dataset: Any, indexes: np.ndarray, path: Path) -> None:
+    if len(set(dataset.dtypes)) > 1 or dataset.dtypes[0].startswith("complex"):
+        raise HsiclustError(f"{path} has complex or mixed data types. Convert it with gdal_translate -ot Float32.")
+    nodata = dataset.nodatavals
+    if len({str(nodata[index - 1]) for index in indexes}) > 1:
+        raise HsiclustError(f"{path} has a different nodata value in each band. Give it one, with gdalwarp -dstnodata.")
+
+
+def _alpha_band(dataset: Any) -> int | None:
+    """GDAL marks the last of four byte bands as alpha by default, so one that is mostly in between is a measurement."""
+    roles = dataset.colorinterp
+    if ColorInterp.alpha not in roles[1:]:
+        return None
+    index = roles.index(ColorInterp.alpha, 1) + 1
+    if dataset.count > 4:
+        return index
+    windows = spread_blocks(dataset.shape, 24)
+    values = np.concatenate([dataset.read(index, window=_ranges(window)).ravel() for window in windows])
+    values = values[values != 0]
+    return None if len(values) and np.mean(values == values.max()) < 0.5 else index
+
+
+def _pages(dataset: Any, path: Path) -> tuple[str, ...]:
+    """The pages of a TIFF that has one for each band. Pages of another size, such as thumbnails, are passed over."""
+    if dataset.driver != "GTiff":
+        return ()
+    listed = dataset.tags(ns="SUBDATASETS")
+    kinds = {key: text.partition("(")[2] for key, text in listed.items() if key.endswith("_DESC")}
+    size = f"{dataset.width}P x {dataset.height}L"
+    numbers = sorted(int(key.split("_")[1]) for key, kind in kinds.items() if kind.startswith(size))
+    pages = tuple(listed[f"SUBDATASET_{number}_NAME"] for number in numbers) if len(numbers) > 1 else ()
+    if pages and not all(kinds[f"SUBDATASET_{number}_DESC"].endswith(" 1B)") for number in numbers):
+        raise HsiclustError(f"{path} has {len(pages)} pages of several bands each. Save each scene as its own file.")
+    stated = re.search(r"(?s)^ImageJ=.*\nimages=(\d+)", dataset.tags().get("TIFFTAG_IMAGEDESCRIPTION", ""))
+    if stated and int(stated[1]) > max(len(pages), dataset.count):
+        raise HsiclustError(f"{path} is an ImageJ stack whose {stated[1]} pages are not all listed. Save it as ENVI.")
+    check_shape(path, (len(pages) or 1, *dataset.shape))
+    return pages
+
+
+def _scale(
+    dataset: Any, indexes: np.ndarray, header: Header | None, references: References
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Gains, offsets and ENVI's reflectance scale factor, which GDAL does not read.
+
+    The factor counts only while the gains are ENVI's own. Other gains were set by someone who has folded it in.
+    """
+    gains, offsets = np.array(dataset.scales)[indexes - 1], np.array(dataset.offsets)[indexes - 1]
+    if header:
+        own_gains, own_offsets = header.calibration(len(indexes))
+        if (gains == 1).all() and not offsets.any():
+            gains, offsets = gains if own_gains is None else own_gains, offsets if own_offsets is None else own_offsets
+        same = np.allclose(gains, 1 if own_gains is None else own_gains, rtol=1e-9, atol=0)
+        return gains, offsets, header.factor if same else 1.0
+    parts = references.envi
+    if not parts or references.rescaled:
+        return gains, offsets, 1.0
+    if len({part.factor for part in parts}) > 1:
+        raise HsiclustError(
+            f"{dataset.name} joins ENVI files with different reflectance scale factors. Bring them to one scale."
+        )
+    their_gains = np.concatenate([np.ones(1) if part.gains is None else part.gains for part in parts])
+    same = np.isclose(gains[:, None], np.unique(their_gains), rtol=1e-9, atol=0).any(1).all()
+    return gains, offsets, parts[0].factor if same else 1.0
 
 
 def _sidecar(path: Path) -> Header | None:
@@ -128,38 +169,3 @@ def _sidecar(path: Path) -> Header | None:
         if header.describes_tiff:
             return header
     return None
-
-
-def _band_metadata(dataset: Any, indexes: list[int], sidecar: Header | None) -> tuple[Bands, np.ndarray | None]:
-    """Each list from the first of the places that tools put it in, the most exact first."""
-    count, path = len(indexes), Path(dataset.name)
-
-    def spaced(tags: dict[str, str]) -> dict[str, str]:
-        return {key.lower().replace("_", " "): value.strip("{} ") for key, value in tags.items()}
-
-    def of_bands(domain: str | None) -> dict[str, str]:
-        tags = [spaced(dataset.tags(n, ns=domain)) for n in indexes]
-        shared = [key for key in tags[0] if all(re.fullmatch(r"[-+.\deE]+", band.get(key, "")) for band in tags)]
-        units = {band.get("wavelength units", "") for band in tags}
-        unit = units.pop() if len(units) == 1 else ""
-        return {key: ",".join(band[key] for band in tags) for key in shared} | {"wavelength units": unit}
-
-    imagery, whole = of_bands("IMAGERY"), spaced(dataset.tags())
-    in_micrometres = {"wavelength": imagery.get("central wavelength um", ""), "fwhm": imagery.get("fwhm um", "")}
-    own = of_bands(None)
-    own["wavelength units"] = own["wavelength units"] or whole.get("wavelength units", "")
-    places = [Header(path, values) for values in (own, of_bands("ENVI"), spaced(dataset.tags(ns="ENVI")))]
-    places += [*([sidecar] if sidecar else []), Header(path, in_micrometres | {"wavelength units": "um"})]
-
-    def first(key: str) -> np.ndarray | None:
-        return next((place.numbers(key, count) for place in places if place.get(key)), None)
-
-    lists = (place.wavelengths(count) for place in places)
-    centres, fwhm = next((pair for pair in lists if pair[0] is not None), (None, None))
-    if centres is None:
-        centres = to_nanometres(wavelengths_in_names([dataset.descriptions[n - 1] for n in indexes]), None, "nm")[0]
-    elif fwhm is None:
-        fwhm = next((widths for _, widths in lists if widths is not None), None)
-    flags, origins = first("bbl"), first("source band")
-    bands = Bands(np.array(indexes), centres, fwhm, None if origins is None else origins.astype(int), count)
-    return bands, None if flags is None else flags != 0

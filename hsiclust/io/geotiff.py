@@ -9,8 +9,9 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window as GdalWindow
 
-from hsiclust.cube.grid import Grid, Window
-from hsiclust.io.gdal import CACHE_BYTES
+from hsiclust.cube.grid import Grid
+from hsiclust.cube.windows import Window
+from hsiclust.io.datasets import small_cache
 
 
 def write_geotiff(
@@ -22,7 +23,7 @@ def write_geotiff(
 ) -> None:
     """Write (band, y, x) pieces and read them back, as GDAL reports no error for what fails when a file is closed."""
     sums = []
-    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES):
+    with rasterio.Env(), small_cache:
         with rasterio.open(path, "w", "GTiff", **grid.profile(), bigtiff="if_safer", **profile) as out:
             describe(out)
             for window, values in pieces:

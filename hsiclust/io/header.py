@@ -1,5 +1,6 @@
 """ENVI headers."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,6 +96,24 @@ class Header:
         if centres is None and len(names := self.items("band names")) == count:
             return to_nanometres(wavelengths_in_names(names), None, "nm")
         return to_nanometres(centres, self.numbers("fwhm", count), self.get("wavelength units"))
+
+    def calibration(self, count: int) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """Gains and offsets. Those for reflectance count where the header has no others."""
+        kind = "data" if self.get("data gain values") or self.get("data offset values") else "data reflectance"
+        return self.numbers(f"{kind} gain values", count), self.numbers(f"{kind} offset values", count)
+
+    @property
+    def factor(self) -> float:
+        """What values are divided by to give reflectance."""
+        factor = self.number("reflectance scale factor")
+        if factor is not None and not 0 < factor < math.inf:
+            raise HsiclustError(f"{self.path}: 'reflectance scale factor' must be above 0, not {factor:g}.")
+        return factor or 1.0
+
+    @property
+    def nodata(self) -> float | None:
+        absent = self.get("data ignore value").lower() in ("none", "null", "n/a", "na")
+        return None if absent else self.number("data ignore value")
 
     @property
     def describes_tiff(self) -> bool:

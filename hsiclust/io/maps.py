@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 import xarray as xr
 
-from hsiclust.cube.grid import Window, grid_of, tiles
+from hsiclust.cube.grid import grid_of
+from hsiclust.cube.windows import Window, tiles
 from hsiclust.errors import HsiclustError
 from hsiclust.io.geotiff import write_geotiff
 from hsiclust.io.pairing import TIFF_SUFFIXES

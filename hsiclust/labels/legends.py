@@ -11,7 +11,8 @@ import rasterio.shutil
 from rasterio.enums import ColorInterp
 
 from hsiclust.errors import HsiclustError
-from hsiclust.io.gdal import GdalSource, opened
+from hsiclust.io.datasets import opened
+from hsiclust.io.gdal import GdalSource
 from hsiclust.io.header import Header
 from hsiclust.io.source import Source
 from hsiclust.io.text import decode

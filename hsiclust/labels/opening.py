@@ -1,5 +1,7 @@
 """Open labels of any kind on a scene's grid."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Sequence
 from dataclasses import replace

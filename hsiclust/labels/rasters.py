@@ -11,7 +11,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from hsiclust.cube.grid import Grid, Window, grid_of, tiles
+from hsiclust.cube.grid import Grid, grid_of
+from hsiclust.cube.windows import Window, tiles
 from hsiclust.errors import HsiclustError
 from hsiclust.io.maps import MAX_LABEL, Colour, read_attrs
 from hsiclust.io.readers import open_source
@@ -77,12 +78,11 @@ def from_file(path: Path, variable: str | None) -> Raster:
     if "training" in record and (places := path.with_name(path.name + TRAINING_SUFFIX)).is_file():
         record["training"]["labels"] = read_text(places, limit=1 << 30)
     names, colours = legend_of(source)
-    has_mask = source.inside(Window(0, 0, 1, 1)) is not None
     return Raster(
         path.name,
         source.grid,
         lambda window: read_bands(window)[0],
-        nodata=np.nan if source.fill is None and has_mask else source.fill,
+        nodata=np.nan if source.fill is None and source.has_mask else source.fill,
         # Our own tag beats the sidecar, which QGIS may have written back from an older map of the same name.
         names=own_names or names,
         colours=own_colours or colours,

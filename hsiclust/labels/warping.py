@@ -12,7 +12,8 @@ from rasterio.features import rasterize
 from rasterio.transform import Affine
 from rasterio.warp import Resampling, reproject
 
-from hsiclust.cube.grid import Grid, Window, tiles
+from hsiclust.cube.grid import Grid
+from hsiclust.cube.windows import Window, tiles
 from hsiclust.errors import HsiclustError
 
 Points = tuple[NDArray[np.float64], NDArray[np.float64]]

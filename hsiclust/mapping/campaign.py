@@ -1,20 +1,23 @@
 """One model over many scenes."""
 
-import json
+import hashlib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import xarray as xr
 
+from hsiclust.cube.scene import files_of
 from hsiclust.errors import HsiclustError
-from hsiclust.io.maps import RECORD_TAG
+from hsiclust.io.maps import read_attrs
 from hsiclust.io.pairing import TIFF_SUFFIXES
 from hsiclust.io.readers import open_source
-from hsiclust.io.staging import check_output
+from hsiclust.io.source import file_state
+from hsiclust.io.staging import check_output, together
 from hsiclust.mapping.model import Model
-from hsiclust.mapping.saved import fingerprint
+from hsiclust.scenes.opening import SceneOptions
 
 log = logging.getLogger(__name__)
 
@@ -37,25 +40,41 @@ def map_paths(scenes: Sequence[Path], output: Path) -> list[Path]:
     return [output / f"{scene.stem}_map.tif" for scene in scenes]
 
 
+def stamp_of(cube: xr.DataArray, options: SceneOptions) -> str:
+    """It differs for other files, for these once they are changed, and for other options of reading them.
+
+    Only a cube that `options` has just opened may be stamped: an array does not tell whether it has been changed.
+    """
+    states = [(path.name, file_state(path)) for path in files_of(cube) if not path.name.endswith(".aux.xml")]
+    settings = {name: value.name if isinstance(value, Path) else value for name, value in asdict(options).items()}
+    given = sorted((name, str(value)) for name, value in settings.items() if value is not None and value is not False)
+    packing = cube.encoding["packing"]  # a sidecar may change it, but QGIS rewrites sidecars without doing so
+    meaning = packing.gains.tolist(), packing.offsets.tolist(), packing.nodata, cube["spatial_ref"].attrs
+    return hashlib.sha256(repr((states, given, meaning)).encode()).hexdigest()[:16]
+
+
 def apply_to_each(
     model: Model,
     scenes: Sequence[Path],
     outputs: Sequence[Path],
-    opener: Callable[[Path], xr.DataArray],
+    options: SceneOptions,
     overwrite: bool,
     inputs: Sequence[Path],
 ) -> list[dict[str, Any]]:
     """Map each scene, carrying on past bad ones. A map that this model has already made of the scene is kept."""
-    reports, made_by = [], fingerprint(model)
+    reports, fingerprint = [], model.fingerprint
     for scene, output in zip(scenes, outputs, strict=True):
         report: dict[str, Any] = {"scene": str(scene), "output": str(output), "status": "kept"}
         try:
-            cube = opener(scene)
-            if overwrite or not _is_done(output, made_by, cube.attrs["stamp"]):
+            cube = options.open(scene)
+            stamp = stamp_of(cube, options)
+            if overwrite or not _is_done(output, fingerprint, stamp):
                 check_output(output, overwrite, inputs, TIFF_SUFFIXES)
                 result = model.apply(cube)
-                result.write(output, overwrite)
-                report |= {"status": "written", "sizes": list(result.sizes.values())}
+                result.stamp = stamp
+                with together(inputs):
+                    result.write(output, overwrite)
+                report |= {"status": "written", "sizes": list(result.sizes.values()), "masked": result.masked}
         except HsiclustError as error:
             report |= {"status": "failed", "error": str(error)}
         log.info("%s: %s", scene, report["status"])
@@ -63,11 +82,9 @@ def apply_to_each(
     return reports
 
 
-def _is_done(output: Path, made_by: str, stamp: str) -> bool:
-    if not output.is_file():
-        return False
+def _is_done(output: Path, fingerprint: str, stamp: str) -> bool:
     try:
-        record = json.loads(open_source(output, dimensions=2).tags.get(RECORD_TAG, "{}"))
-    except (HsiclustError, ValueError):
+        record, _, _ = read_attrs(open_source(output, dimensions=2).tags)
+    except HsiclustError:
         return False
-    return (record.get("model"), record.get("stamp")) == (made_by, stamp)
+    return (record.get("model"), record.get("stamp")) == (fingerprint, stamp)

@@ -1,89 +1,110 @@
-"""A fitted model: what turns a scene into a label map."""
+"""A fitted model: features and an estimator, with all that is needed to map another scene."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from hsiclust.cube.bands import Bands
+from hsiclust.cube.blocks import Block
+from hsiclust.cube.sampling import draw_spectra
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError
+from hsiclust.features.extractors import Features
 from hsiclust.io.maps import Colour
 from hsiclust.io.staging import PathLike
+from hsiclust.mapping.archive import UNSAVED, fingerprint, write_archive
+from hsiclust.mapping.estimators import Estimator
+from hsiclust.mapping.result import LabelMap
+from hsiclust.scenes.opening import CubeLike, to_cube
 from hsiclust.version import __version__
 
-if TYPE_CHECKING:
-    from hsiclust.mapping.result import LabelMap
-
 SCALE_GAP = 30  # real scenes differ less in brightness; units (1, 100, 10,000) differ more
-STORABLE: dict[str, type] = {}
-Part = TypeVar("Part")
-
-
-def storable(cls: type[Part]) -> type[Part]:
-    """Let a dataclass be part of a saved model. Its name and its fields become part of the file format."""
-    STORABLE[cls.__name__] = cls
-    return cls
-
-
-class Labeller(Protocol):
-    """The fitted mathematics: a `storable` dataclass of arrays, plain values, tuples and other such dataclasses."""
-
-    @property
-    def halo(self) -> int:
-        """How many pixels away a pixel can affect a label."""
-
-    def project(self, values: np.ndarray, valid: np.ndarray) -> np.ndarray:
-        """A few (y, x, feature) float32 features of (band, y, x) values, each pixel's from its own spectrum alone."""
-
-    def label(
-        self, features: np.ndarray, valid: np.ndarray, inner: tuple[slice, slice]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The index from 0 of each label in `inner`, and the margin by which it won. The rest is the halo."""
+REFERENCE_SPECTRA = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """A fitted clustering or classification, which maps other scenes with the same labels.
 
-    Attributes:
-        labeller: the fitted mathematics.
-        bands: the bands that it takes, in order.
-        value_range: the 1st and 99th percentiles of the values that it was fitted on.
-        values: the label for each of the labeller's indexes.
-        names, colours: by label.
-        record: its "kind" ("clustering" or "classification"), "method" and "settings", as JSON values.
+    A map's `model` and `load_model` give one.
+
+    Attributes
+    ----------
+    features, estimator
+        What a pixel is described by, and what labels it.
+    bands : Bands
+        The bands that it takes, in order.
+    value_range : tuple of float
+        The 1st and 99th percentiles of the values that it was fitted on.
+    values : array
+        The label for each of the estimator's indexes.
+    names, colours : dict
+        By label.
+    record : dict
+        Its "kind" ("clustering" or "classification"), "method" and "settings", as JSON values.
+    reference : array or None
+        Some (pixel, band) spectra of the fitted scenes. A model of format 1 has none.
+    files : tuple of path
+        Its inputs, which no output may replace.
+
+    Examples
+    --------
+    >>> model = hc.cluster(SAMPLE, 3).model
+    >>> model.record["kind"], len(model.bands)
+    ('clustering', 199)
     """
 
-    labeller: Labeller = field(repr=False)
+    features: Features = field(repr=False)
+    estimator: Estimator = field(repr=False)
     bands: Bands = field(repr=False)
     value_range: tuple[float, ...]
     values: np.ndarray = field(repr=False)
     names: dict[int, str]
     colours: dict[int, Colour] = field(repr=False)
     record: dict[str, Any] = field(repr=False)
-    files: tuple[PathLike, ...] = field(default=(), repr=False)  # its inputs, which no output may replace
+    reference: np.ndarray | None = field(default=None, repr=False)
+    files: tuple[PathLike, ...] = field(default=(), repr=False, metadata=UNSAVED)
 
-    def apply(self, cube: xr.DataArray) -> "LabelMap":
-        """Map a scene that has the model's bands, on the same scale."""
-        from hsiclust.mapping.result import LabelMap
+    def apply(self, cube: CubeLike) -> LabelMap:
+        """Map a scene that has the model's bands, on the same scale.
 
-        scene = Scene(cube, self.bands)
+        Parameters
+        ----------
+        cube : cube or path
+            The scene.
+
+        Returns
+        -------
+        LabelMap
+            It is computed when it is first used.
+        """
+        scene = Scene(to_cube(cube), self.bands)
         check_scale(scene, self.value_range, "the model was fitted on")
         return LabelMap(self, scene)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """Write the model to one `.npz` file, for `load_model`."""
-        from hsiclust.mapping.saved import save_model
+        """Write the model to one `.npz` file, for `load_model`. An existing file is kept unless `overwrite`."""
+        write_archive(self, path, overwrite, self.files)
 
-        save_model(self, path, overwrite)
+    @property
+    def fingerprint(self) -> str:
+        """The same for this model and its saved copy, and for no other."""
+        return fingerprint(self)
 
     def described(self) -> dict[str, Any]:
         """What a map records of the model that made it."""
         centres = self.bands.wavelengths
         bands = {"bands": self.bands.numbers.tolist(), "wavelengths": None if centres is None else centres.tolist()}
-        return self.record | {"version": __version__} | bands
+        return self.record | {"version": __version__} | bands | {"model": self.fingerprint}
+
+
+def reference_spectra(sample: Sequence[Block]) -> np.ndarray:
+    """The spectra that a model keeps of the sample that it was fitted on."""
+    return np.ascontiguousarray(draw_spectra(sample, REFERENCE_SPECTRA, np.random.default_rng(0)))
 
 
 def check_scale(scene: Scene, value_range: tuple[float, ...], whose: str) -> None:

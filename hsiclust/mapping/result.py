@@ -1,85 +1,107 @@
 """A scene's label map."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+import logging
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
-from hsiclust.cube.grid import Window
+from hsiclust.cube.blocks import Block
 from hsiclust.cube.lazy import lazy_layer
-from hsiclust.cube.masks import Block
 from hsiclust.cube.overview import composite, step_for, thinned
 from hsiclust.cube.scene import Scene
-from hsiclust.cube.streaming import stream
-from hsiclust.io.maps import default_colours, write_layer, write_map
+from hsiclust.cube.windows import Window
+from hsiclust.io.maps import default_colours, layer_attrs, write_layer, write_map
 from hsiclust.io.staging import PathLike, write_csv
-from hsiclust.mapping.model import Model
-from hsiclust.mapping.saved import fingerprint
-from hsiclust.mapping.store import TileStore
-from hsiclust.progress import task
+from hsiclust.mapping.tiles import MappedScene, map_scene
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from hsiclust.mapping.model import Model
+
+log = logging.getLogger(__name__)
+_IN_WORDS = {
+    "no_data": "without data",
+    "fill": "with one value in every band (a fill)",
+    "missing_bands": "with a hole in some band",
+    "valid_mask": "outside the valid mask",
+}
 
 
 class LabelMap:
     """The clusters or classes that a model gives a scene. The scene is mapped once, when the result is first used.
 
-    Attributes:
-        model: maps other scenes with the same labels.
-        scene: the screened scene, with its `bands` and those `left_out`.
+    `cluster`, `classify` and `Model.apply` give one.
+
+    Attributes
+    ----------
+    model : Model
+        Maps other scenes with the same labels.
+    scene : Scene
+        The screened scene, with its `bands` and those `left_out`.
+    stamp : str or None
+        Identifies the files and options that a command read, so that `apply` can tell that a map is up to date.
+
+    Examples
+    --------
+    >>> clusters = hc.cluster(SAMPLE, 3)
+    >>> clusters.labels.shape, sum(clusters.sizes.values()), clusters.masked
+    ((145, 145), 21025, {})
+    >>> clusters.write("clusters.tif")
     """
 
-    def __init__(self, model: Model, scene: Scene) -> None:
+    def __init__(self, model: "Model", scene: Scene) -> None:
         self.model, self.scene = model, scene
+        self.stamp: str | None = None
 
     @cached_property
-    def _mapped(self) -> tuple[TileStore, TileStore, np.ndarray]:
-        """Each pixel's index from 1 and its margin, and the number of pixels with each index."""
-        scene, labeller = self.scene, self.model.labeller
-        indexes, margins = TileStore(scene.shape, np.uint16, 0), TileStore(scene.shape, np.float32, np.nan)
-        counts = np.zeros(len(self.model.values) + 1, np.int64)
-        scene.release_sample()
-        with task("Mapping", scene.shape[0] * scene.shape[1]) as advance:
-            for tile, found in stream(scene.reader, labeller.project, labeller.label, labeller.halo):
-                if found:
-                    valid, (index, margin) = found
-                    index = np.where(valid, index.astype(np.intp) + 1, 0)
-                    indexes.put(tile, index)
-                    margins.put(tile, np.where(valid, margin, np.nan))
-                    counts += np.bincount(index.ravel(), minlength=len(counts))
-                advance(tile.height * tile.width)
-        return indexes, margins, counts[1:]
+    def mapped(self) -> MappedScene:
+        model = self.model
+        mapped = map_scene(self.scene, model.features, model.estimator, len(model.values))
+        if mapped.masked:
+            counts = (f"{count:,} {_IN_WORDS.get(why, why.replace('_', ' '))}" for why, count in mapped.masked.items())
+            log.info("%s: left out pixels: %s", self.scene.name, ", ".join(counts))
+        return mapped
 
     @property
     def sizes(self) -> dict[int, int]:
         """The number of pixels with each label, by ascending label."""
-        return dict(sorted(zip(self.model.values.tolist(), self._mapped[2].tolist(), strict=True)))
+        return dict(sorted(zip(self.model.values.tolist(), self.mapped.counts.tolist(), strict=True)))
+
+    @property
+    def masked(self) -> dict[str, int]:
+        """The number of pixels that were left out, by reason."""
+        return self.mapped.masked
 
     @property
     def labels(self) -> xr.DataArray:
-        """The lazy (y, x) labels, 0 for no data, with their "names", "colours" and "record" as attributes."""
+        """The lazy (y, x) labels, with 0 for no data."""
         model = self.model
-        table = np.r_[0, model.values].astype(np.uint8 if model.values.max() < 256 else np.uint16)
-        attrs = {"names": model.names, "colours": model.colours, "record": self._record}
-        return lazy_layer(self.scene.grid, table.dtype, lambda window: table[self._mapped[0].read(window)], attrs)
+        values = np.r_[0, model.values].astype(np.uint8 if model.values.max() < 256 else np.uint16)
+        attrs = layer_attrs(self._record, model.names, model.colours)
+        return lazy_layer(self.scene.grid, values.dtype, partial(self._read_labels, values), attrs)
 
     @property
     def margin(self) -> xr.DataArray:
         """By how much each pixel's label won, as a lazy (y, x) array with NaN for no data."""
-        return lazy_layer(self.scene.grid, np.float32, self._read_margin, {"record": self._record | {"kind": "margin"}})
+        return self._measurement("margin")
 
-    def _read_margin(self, window: Window) -> np.ndarray:
-        return self._mapped[1].read(window)
+    def _measurement(self, name: str) -> xr.DataArray:
+        attrs = layer_attrs(self._record | {"kind": name})
+        return lazy_layer(self.scene.grid, np.float32, partial(self._read, name), attrs)
+
+    def _read(self, name: str, window: Window) -> np.ndarray:
+        return self.mapped.layers[name].read(window)
+
+    def _read_labels(self, values: np.ndarray, window: Window) -> np.ndarray:
+        return values[self._read("labels", window)]
 
     @property
     def _record(self) -> dict[str, Any]:
-        scene = {"scene": Path(self.scene.name).name, "stamp": self.scene.cube.attrs.get("stamp")}
-        return self.model.described() | {"model": fingerprint(self.model)} | scene
+        return self.model.described() | {"scene": Path(self.scene.name).name, "stamp": self.stamp}
 
     @property
     def files(self) -> tuple[PathLike, ...]:
@@ -91,6 +113,7 @@ class LabelMap:
         write_map(self.labels, path, overwrite, self.files)
 
     def write_margin(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write `margin` as a float32 GeoTIFF."""
         write_layer(self.margin, path, overwrite, self.files)
 
     def spectra(self) -> xr.DataArray:
@@ -101,12 +124,12 @@ class LabelMap:
 
     @cached_property
     def _means(self) -> np.ndarray:
-        indexes, _, counts = self._mapped
+        counts = self.mapped.counts
 
         def sums(block: Block) -> tuple[np.ndarray, np.ndarray]:
-            index = indexes.read(block.window).ravel()
-            present = np.flatnonzero(np.bincount(index))
-            members = (index == present[:, None]).astype(np.float32)
+            indexes = self._read("labels", block.window).ravel()
+            present = np.flatnonzero(np.bincount(indexes))
+            members = (indexes == present[:, None]).astype(np.float32)
             return present, members @ block.values.reshape(len(block.values), -1).T
 
         totals = np.zeros((len(counts) + 1, len(self.scene.bands)))
@@ -152,17 +175,3 @@ class LabelMap:
     def __repr__(self) -> str:
         (height, width), record = self.scene.shape, self.model.record
         return f"<{record['kind']} by {record['method']}: {len(self.model.values)} labels on {width} x {height} pixels>"
-
-
-def first_maps(model: Model, scenes: Sequence[Scene]) -> list[LabelMap]:
-    """The maps of the scenes that a clustering was fitted on, with its clusters numbered from 1, largest first."""
-    maps = [LabelMap(model, scene) for scene in scenes]
-    counts = np.sum([result._mapped[2] for result in maps], axis=0)
-    values = np.argsort(np.argsort(-counts, kind="stable")) + 1
-    labels = range(1, len(values) + 1)
-    names = {label: f"Cluster {label}" for label in labels}
-    files = tuple(file for scene in scenes for file in scene.files)
-    model = replace(model, values=values, names=names, colours=default_colours(labels), files=files)
-    for result in maps:
-        result.model = model
-    return maps

@@ -1,22 +1,24 @@
 """Compare band selections on a scene with labels."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 
 from hsiclust.choices import SELECTION_METHODS
 from hsiclust.cube.bands import Bands
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_choice, check_whole, require
-from hsiclust.io.band_lists import BandList, file_named
+from hsiclust.io.band_lists import BandList, files_named
 from hsiclust.io.staging import PathLike, write_csv
 from hsiclust.labels.class_map import ClassMapLike
 from hsiclust.labels.opening import LabelsLike, open_labels
 from hsiclust.progress import task
+from hsiclust.scenes.opening import CubeLike, to_cube
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.select import select_from
 from hsiclust.selection.trials import Trials
@@ -64,7 +66,7 @@ class Comparison:
         draws = len(self.entries[0].spatial)
         return (
             f"Mean ± deviation over {draws} draw{'s' * (draws > 1)} of {self.n_training:,} training and "
-            f"{self.n_test:,} test pixels from the same patches"
+            f"{self.n_test:,} test pixels from the same fields"
         )
 
     def table(self) -> tuple[list[str], list[list[str]]]:
@@ -88,7 +90,7 @@ class Comparison:
         rows = ([round(cell, 6) if isinstance(cell, float) else cell for cell in row.values()] for row in results)
         write_csv(path, [list(results[0]), *rows], overwrite, self.files)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """OA against the number of bands, with spatial features and without."""
         from hsiclust.plots.comparison import plot_comparison
 
@@ -111,7 +113,7 @@ class Comparison:
 
 
 def compare_bands(
-    cube: xr.DataArray,
+    cube: CubeLike,
     reference: LabelsLike,
     n: int | Iterable[int] | None = None,
     methods: str | Iterable[str] = USUAL_METHODS,
@@ -126,26 +128,50 @@ def compare_bands(
 ) -> Comparison:
     """Select bands without the labels, then classify from each selection with KSRC, on the same draws of labels.
 
-    Args:
-        cube: as from `open_scene`.
-        reference: labels, as for `open_labels`, with `reference_field` as its `field`, and `class_map`.
-        n: how many bands each method selects. By default 10, 20 and 30, as far as the scene has more.
-        methods: those of `select_bands`, which `device` is passed to. By default all that need no torch.
-        selections: your own lists of bands by name, each in any form that `--bands` takes.
-        draws: how many times training pixels are drawn.
-        per_class: training pixels of each class in a draw, and never more than half of it.
-        seed: of the selections and the draws.
+    Parameters
+    ----------
+    cube : cube or path
+        The scene.
+    reference : labels or path
+        As for `open_labels`.
+    n : int or list of int, optional
+        How many bands each method selects. By default 10, 20 and 30, as far as the scene has more.
+    methods : str or list of str
+        Those of `select_bands`. By default all that need no torch.
+    selections : dict, optional
+        Your own band lists, by name.
+    draws : int
+        How many times training pixels are drawn.
+    per_class : int
+        Training pixels of each class in a draw, and never more than half of the class.
+    reference_field, class_map : optional
+        As `field` and `class_map` of `open_labels`.
+    device : str, optional
+        As for `select_bands`.
+    seed : int
+        Of the selections and the draws.
+
+    Returns
+    -------
+    Comparison
+        With an entry for each selection, and a last one for all bands.
+
+    Examples
+    --------
+    >>> table = hc.compare_bands(SAMPLE, SAMPLE_LABELS, 5, "uniform", draws=2)
+    >>> [entry.name for entry in table.entries]
+    ['uniform', 'all bands']
     """
     methods = list(dict.fromkeys([methods] if isinstance(methods, str) else methods))
     _check_names(methods, selections or {})
-    scene = Scene(cube)
+    scene = Scene(to_cube(cube))
     usable = scene.bands.numbers.tolist()
     sizes = _counts(n, scene)
     own = {name: _own_bands(scene, name, listed) for name, listed in (selections or {}).items()}
     widened = scene
     if extra := set().union(*own.values()) - set(usable):  # left out by the screening, but named by number
         offered = Bands.of(scene.cube)
-        widened = Scene(cube, offered.take(np.isin(offered.numbers, [*usable, *extra])))
+        widened = Scene(scene.cube, offered.take(np.isin(offered.numbers, [*usable, *extra])))
     layer = open_labels(reference, scene.grid, reference_field, class_map)
     trials, entries = Trials(widened, layer, draws, per_class, seed), []
     with task("Comparing", len(methods) * len(sizes) + len(own) + 1) as advance:
@@ -159,7 +185,7 @@ def compare_bands(
                 judge(method, select_from(scene, count, method, seed=seed, device=device).bands)
         for name, bands in (own | {ALL_BANDS: usable}).items():
             judge(name, bands)
-    lists = filter(None, map(file_named, (selections or {}).values()))
+    lists = (path for listed in (selections or {}).values() for path in files_named(listed))
     files = (*scene.files, *layer.attrs["files"], *lists)
     return Comparison(tuple(entries), trials.n_training, trials.n_test, scene.name, files)
 

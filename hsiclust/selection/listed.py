@@ -3,24 +3,23 @@
 from collections.abc import Sized
 
 import numpy as np
-import xarray as xr
 
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.scene import Scene
+from hsiclust.cube.scene import Scene, name_of
 from hsiclust.errors import HsiclustError
 from hsiclust.io.band_lists import BandList, choose, resolve
-from hsiclust.scenes.opening import checked_cube
+from hsiclust.scenes.opening import CubeLike, to_cube
 
 
-def scene_with(cube: xr.DataArray, listed: BandList | None) -> tuple[Scene, np.ndarray]:
+def scene_with(given: CubeLike, listed: BandList | None) -> tuple[Scene, np.ndarray]:
     """The screened scene, and the listed bands' indices in it. A band named by number stays in if it holds data."""
+    cube = to_cube(given)
     if listed is None or (isinstance(listed, Sized) and not isinstance(listed, str) and not len(listed)):
         return Scene(cube), np.zeros(0, int)
-    cube = checked_cube(cube)
     try:
         named = choose(listed, Bands.of(cube))[1]
     except HsiclustError as error:
-        raise HsiclustError(f"{cube.attrs.get('source', 'The cube')}: {error}") from error
+        raise HsiclustError(f"{name_of(cube)}: {error}") from error
     kept = named | cube["named"].values if "named" in cube.coords else named
     scene = Scene(cube.assign_coords(named=("band", kept)))
     if empty := sorted(scene.left_out.keys() & set(cube["band"].values[named].tolist())):

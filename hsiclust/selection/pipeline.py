@@ -1,5 +1,7 @@
 """Band selection as a step of a scikit-learn `Pipeline`."""
 
+from __future__ import annotations
+
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hsiclust.choices import SELECTION_METHODS
+from hsiclust.choices import SELECTION_METHODS, default
 from hsiclust.errors import HsiclustError
 from hsiclust.selection.result import Selection
 from hsiclust.selection.select import select_bands
@@ -20,13 +22,32 @@ class BandSelector(SelectorMixin, BaseEstimator):
     `BandSelector.from_selection(selection)` keeps the bands that were chosen on a whole scene. `BandSelector(20)`
     chooses from the table that it is fitted on, where it has fewer pixels and no neighbours to judge the noise by.
 
-    Args:
-        n_bands, method, seed: as in `select_bands`.
-        support: a mask of the columns to keep, in place of those three.
+    Parameters
+    ----------
+    n_bands, method, seed
+        As `n`, `method` and `seed` of `select_bands`.
+    support : array of bool, optional
+        A mask of the columns to keep, in place of those three.
+
+    Attributes
+    ----------
+    support_ : array of bool
+        The columns that are kept.
+
+    Examples
+    --------
+    >>> table = hc.open_scene(SAMPLE).values.reshape(200, -1).T
+    >>> hc.BandSelector(5, method="ward").fit_transform(table).shape
+    (21025, 5)
     """
 
     def __init__(
-        self, n_bands: int = 20, *, method: str = SELECTION_METHODS[0], seed: int = 0, support: ArrayLike | None = None
+        self,
+        n_bands: int = 20,
+        *,
+        method: str = default(SELECTION_METHODS),
+        seed: int = 0,
+        support: ArrayLike | None = None,
     ) -> None:
         self.n_bands, self.method, self.seed, self.support = n_bands, method, seed, support
 

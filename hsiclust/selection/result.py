@@ -1,5 +1,7 @@
 """A selection of bands, which explains, draws and writes itself."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -7,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import xarray as xr
 
 from hsiclust.cube.bands import Bands
 from hsiclust.cube.parallel import one_blas_thread
@@ -15,7 +16,8 @@ from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError
 from hsiclust.io.band_lists import FORMAT, BandList
 from hsiclust.io.staging import PathLike
-from hsiclust.io.subsets import write_subset
+from hsiclust.io.subsets import write_cube
+from hsiclust.scenes.opening import CubeLike
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.request import Choice
 from hsiclust.selection.statistics import Statistics
@@ -29,9 +31,23 @@ RUNNERS_UP = 3
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection:
-    """Some of a scene's bands. Every list here has an entry for each, in the order of `bands`.
+    """Some of a scene's bands, as `select_bands` and `Selection.from_bands` give them.
 
-    `statistics` and `choice` run over the usable bands, `scene.bands`.
+    Every list here has an entry for each band, in the order of `bands`.
+
+    Attributes
+    ----------
+    scene : Scene
+        The screened scene. `statistics` and `choice` run over its usable bands.
+    method, seed, required
+        How the bands were chosen.
+
+    Examples
+    --------
+    >>> selection = hc.Selection.from_bands(SAMPLE, "665nm, 30, 50")
+    >>> selection.bands
+    [28, 30, 50]
+    >>> selection.write("subset.tif")
     """
 
     scene: Scene
@@ -42,7 +58,7 @@ class Selection:
     required: list[int] = field(default_factory=list)
 
     @classmethod
-    def from_bands(cls, cube: xr.DataArray, bands: BandList) -> Self:
+    def from_bands(cls, cube: CubeLike, bands: BandList) -> Self:
         """A selection of your own bands, in any form that `--bands` takes. Its method is "manual"."""
         scene, listed = scene_with(cube, bands)
         if not len(listed):
@@ -50,7 +66,7 @@ class Selection:
         with one_blas_thread():
             return cls(scene, Statistics.of(scene), Choice(listed), "manual")
 
-    def with_bands(self, numbers: list[int]) -> "Selection":
+    def with_bands(self, numbers: list[int]) -> Selection:
         """Other bands of the same scene. It is not read again, unless one of them had been left out."""
         if len(numbers) and set(numbers) <= set(self.scene.bands.numbers.tolist()):
             return Selection(
@@ -118,9 +134,9 @@ class Selection:
 
     def write(self, path: PathLike, overwrite: bool = False) -> None:
         """Copy the bands to a `.tif` or `.hdr` as they are stored, with their type, nodata and scale."""
-        write_subset(self.scene.cube, self.bands, path, overwrite)
+        write_cube(self.scene.cube.sel(band=self.bands), path, overwrite, as_stored=True)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The mean spectrum and its spread, the noise, the bands left out, the chosen bands and the votes."""
         from hsiclust.plots.bands import Spectrum, plot_bands
 

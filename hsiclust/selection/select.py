@@ -1,15 +1,15 @@
 """Choose some of a scene's bands."""
 
-from importlib import import_module
+from __future__ import annotations
 
 import numpy as np
-import xarray as xr
 
-from hsiclust.choices import SELECTION_METHODS
+from hsiclust.choices import SELECTION_METHODS, default
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_choice, check_seed, check_whole
 from hsiclust.io.band_lists import BandList
+from hsiclust.scenes.opening import CubeLike
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.request import Choice, Request
 from hsiclust.selection.result import Selection
@@ -18,9 +18,9 @@ from hsiclust.selection.vote import assign
 
 
 def select_bands(
-    cube: xr.DataArray,
+    cube: CubeLike,
     n: int,
-    method: str = SELECTION_METHODS[0],
+    method: str = default(SELECTION_METHODS),
     *,
     seed: int = 0,
     require_bands: BandList | None = None,
@@ -28,9 +28,30 @@ def select_bands(
 ) -> Selection:
     """Choose `n` bands that stand for the whole spectrum, without labels.
 
-    `method` is "dtlk", "dctl-ssc", "ssc", "opbs", "ward" or "uniform". `require_bands` names bands that must be among
-    the `n`, in any form that `--bands` takes. `device` is where `dctl-ssc` learns: by default CUDA if there is one,
-    else the CPU.
+    Parameters
+    ----------
+    cube : cube or path
+        The scene.
+    n : int
+        How many bands to choose.
+    method : {"dtlk", "dctl-ssc", "ssc", "opbs", "ward", "uniform"}
+        How to choose them.
+    seed : int
+        Of the random choices.
+    require_bands : band list, optional
+        Bands that must be among the `n`, in any form that `open_scene` takes.
+    device : str, optional
+        Where "dctl-ssc" learns. By default CUDA if there is one, else the CPU.
+
+    Returns
+    -------
+    Selection
+        The `bands` by number, and their `wavelengths`.
+
+    Examples
+    --------
+    >>> hc.select_bands(SAMPLE, 4, "uniform").bands
+    [26, 76, 126, 176]
     """
     scene, listed = scene_with(cube, require_bands)
     selection = select_from(scene, n, method, seed=seed, required=tuple(listed.tolist()), device=device)
@@ -41,7 +62,7 @@ def select_bands(
 def select_from(
     scene: Scene,
     n: int,
-    method: str = SELECTION_METHODS[0],
+    method: str = default(SELECTION_METHODS),
     *,
     seed: int = 0,
     required: tuple[int, ...] = (),
@@ -74,7 +95,7 @@ def _choose(request: Request, method: str) -> Choice:
         return Choice(np.arange(request.count))
     if request.count == len(request.required):
         return Choice(np.array(request.required))
-    choice = import_module(f"hsiclust.selection.methods.{method.replace('-', '_')}").choose(request)
+    choice = SELECTION_METHODS[method].load().choose(request)
     return choice._replace(bands=with_required(choice.bands, request.required, request.statistics.correlation))
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hsiclust.features.noise import regression_noise
+from hsiclust.features.noise import regression_residuals
 from hsiclust.selection.request import Request
 from hsiclust.selection.statistics import Statistics
 
@@ -88,7 +88,10 @@ def _isolation(correlation: np.ndarray) -> np.ndarray:
     """
     if len(correlation) < _MANY_BANDS:
         return np.zeros(len(correlation))
-    own = regression_noise(correlation + 1e-4 * np.eye(len(correlation)), reach=min(len(correlation) // 12, 36)) ** 2
+    own = (
+        regression_residuals(correlation + 1e-4 * np.eye(len(correlation)), skipped=min(len(correlation) // 12, 36))
+        ** 2
+    )
     return np.maximum(np.log(own / (0.03 + np.median(own))), 0)
 
 

@@ -1,17 +1,17 @@
 """The bands' means, spreads, correlations and noise, from a scene's sample."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from hsiclust.core.axes import leading_axes
-from hsiclust.cube.masks import Block
+from hsiclust.core.axes import leading_axes, second_moments
+from hsiclust.cube.outliers import shortened
+from hsiclust.cube.sampling import draw_neighbours, draw_spectra
 from hsiclust.cube.scene import Scene
-from hsiclust.features.noise import regression_noise
+from hsiclust.features.noise import regression_residuals
 
-_PIXELS, _PIXELS_AT_ONCE = 24_000, 1024
+_PIXELS = 16_000
 
 
 @dataclass(frozen=True)
@@ -26,22 +26,22 @@ class Statistics:
     @classmethod
     def of(cls, scene: Scene) -> Self:
         """Measure a bounded number of pixels, the same ones whatever the seed."""
-        count, pairs, usual = 0, 0, _Usual.of(scene)
-        total, (products, changes) = np.zeros(len(scene.bands)), np.zeros((2, len(scene.bands), len(scene.bands)))
-        for spectra, steps in _pieces(scene.sample):
-            usual.draw_in(spectra)
-            count, pairs = count + spectra.shape[1], pairs + steps.shape[1]
-            total += spectra.sum(1)
-            products += spectra @ spectra.T
-            changes += steps @ steps.T
-        mean, covariance = usual.centre + total / count, products / count - np.outer(total, total) / count**2
+        random = np.random.default_rng(0)
+        spectra = draw_spectra(scene.sample, _PIXELS, random).astype(np.float64)
+        centre, centred = _centred_and_damped(spectra)
+        shift = centred.mean(0)
+        covariance = second_moments(centred) - np.outer(shift, shift)
         deviation = np.sqrt(np.where(np.diag(covariance) > 0, np.diag(covariance), 1))
         scale = np.outer(deviation, deviation)
         correlation = covariance / scale
         np.fill_diagonal(correlation, 1)
-        if pairs < count / 10:  # scattered pixels have no neighbours
-            return cls(mean, deviation, correlation, _noise(correlation, count))
-        return cls(mean, deviation, correlation, _noise(changes / (2 * pairs) / scale, pairs))
+
+        first, second = draw_neighbours(scene.sample, _PIXELS, random)
+        if len(first) < len(spectra) / 10:  # scattered pixels have no neighbours
+            noise = _noise(correlation, len(spectra))
+        else:
+            noise = _noise(second_moments(second - first) / 2 / scale, len(first))
+        return cls(centre + shift, deviation, correlation, noise)
 
     def standardise(self, values: np.ndarray) -> np.ndarray:
         """`(..., bands, pixels)` in deviations from each band's mean, as float32."""
@@ -53,43 +53,13 @@ class Statistics:
         return axes * np.sqrt(variances)
 
 
-class _Usual(NamedTuple):
-    """Where most spectra lie: within twice the distance from the median that holds nine in ten of them."""
-
-    centre: np.ndarray
-    precision: np.ndarray  # each band's weight in that distance
-    radius: float
-
-    @classmethod
-    def of(cls, scene: Scene) -> Self:
-        spectra = scene.pixels(_PIXELS_AT_ONCE, np.random.default_rng(0)).astype(np.float64)
-        low, centre, high = np.quantile(spectra, [0.1, 0.5, 0.9], axis=0)
-        precision = np.where(high > low, high - low, np.inf) ** -2
-        return cls(centre, precision, 2 * float(np.quantile((spectra - centre) ** 2 @ precision, 0.9)) ** 0.5)
-
-    def draw_in(self, spectra: np.ndarray) -> None:
-        """Centre `(bands, pixels)` in place, and shorten those beyond the radius, or a few clouds would decide all."""
-        spectra -= self.centre[:, None]
-        if self.radius:
-            spectra *= self.radius / np.maximum(np.sqrt(self.precision @ spectra**2), self.radius)
-
-
-def _pieces(sample: list[Block]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Some spectra, and their differences from a neighbour where they have one: both `(bands, pixels)`, in float64."""
-    random, share = np.random.default_rng(0), _PIXELS / sum(int(block.valid.sum()) for block in sample)
-    for block in sample:
-        height, width = block.valid.shape
-        values, valid = block.values.reshape(-1, height * width), block.valid.ravel()
-        drawn = np.flatnonzero(valid & (random.random(valid.size) < share))
-        for start in range(0, len(drawn), _PIXELS_AT_ONCE):
-            places = drawn[start : start + _PIXELS_AT_ONCE]
-            rows, columns = np.divmod(places, width)
-            below = (rows + 1 < height) & (((rows + columns) % 2 == 1) | (columns + 1 == width))
-            others = np.where(below, places + width, places + 1)
-            paired = others < valid.size
-            paired[paired] = valid[others[paired]]
-            spectra = values.take(places, 1).astype(np.float64)
-            yield spectra, values.take(others[paired], 1) - spectra.compress(paired, 1)
+def _centred_and_damped(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The median spectrum, and the differences from it with the longest shortened, or a few clouds would decide all."""
+    low, centre, high = np.quantile(spectra[:: max(len(spectra) // 1024, 1)], [0.1, 0.5, 0.9], axis=0)
+    spectra -= centre
+    weights = np.where(high > low, high - low, np.inf) ** -2
+    lengths = np.sqrt(np.einsum("nb,nb,b->n", spectra, spectra, weights))
+    return centre, shortened(spectra, 0.9, factor=2, lengths=lengths)
 
 
 def _noise(covariance: np.ndarray, samples: int) -> np.ndarray:
@@ -100,7 +70,7 @@ def _noise(covariance: np.ndarray, samples: int) -> np.ndarray:
     """
     size, steadied = len(covariance), covariance + 1e-6 * np.eye(len(covariance))
     runs = np.array_split(np.arange(size), -(-size // max(samples // 4, 6)))
-    own = np.concatenate([regression_noise(steadied[np.ix_(run, run)]) for run in runs]) ** 2
+    own = np.concatenate([regression_residuals(steadied[np.ix_(run, run)]) for run in runs]) ** 2
     return np.minimum(np.maximum(own, _unexplained_from_afar(steadied) / 3), 1)
 
 

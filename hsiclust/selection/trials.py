@@ -12,7 +12,7 @@ from hsiclust.cube.parallel import one_blas_thread, run_all
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_seed, check_whole
 from hsiclust.mapping.classification.examples import Examples, labelled_data, pick, ranks, read_windows
-from hsiclust.mapping.classification.features import PixelFeatures
+from hsiclust.mapping.classification.features import FeatureSpace
 from hsiclust.mapping.classification.fitting import Form
 
 MOST_ATOMS = 2000
@@ -43,7 +43,7 @@ class Trials:
         order = random.permutation(len(pixels))
         pooled, tested = (TESTED_A_CLASS + total * sizes // sizes.sum() for total in (POOL, TESTED))
         pool = order[ranks(classes[order]) < 2 * per_class + pooled[classes[order]]]
-        self._scene, self._seed, self._pixels, self._classes = scene, seed, pixels.take(pool), classes[pool]
+        self._scene, self._pixels, self._classes = scene, pixels.take(pool), classes[pool]
         trained = np.minimum(per_class, sizes // 2)
         self._remaining = sizes - trained
         self._draws = []
@@ -62,9 +62,11 @@ class Trials:
         scene, form = self._scene, Form("composite" if spatial else "none")
         positions = scene.bands.positions(bands)
         with one_blas_thread():
-            features = PixelFeatures.fit(scene, np.random.default_rng(self._seed), positions)
+            features = FeatureSpace.fit(scene.sample, positions)
             if spatial:
-                windows = read_windows(scene, features, self._pixels, False, form.widest, scene.only(positions))
+                windows = read_windows(
+                    scene, features.at(False, form.widest), self._pixels, scene.reader.take(positions)
+                )
             else:
                 windows = features.projection(self._spectra.T[positions, :, None])
         examples = Examples(windows, self._classes, np.arange(len(windows)))

@@ -5,6 +5,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 PLUGIN = Path(__file__).resolve().with_name("hsiclust_qgis")
+ROOT = PLUGIN.parents[2]
 
 
 def main() -> None:
@@ -14,7 +15,7 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{PLUGIN.name}.zip"
     with ZipFile(target, "w", ZIP_DEFLATED) as archive:
-        for file in [*sorted(PLUGIN.glob("*.*")), PLUGIN.parents[2] / "LICENSE"]:
+        for file in [*sorted(PLUGIN.glob("*.*")), ROOT / "LICENSE", ROOT / "hsiclust" / "choices.py"]:
             archive.write(file, f"{PLUGIN.name}/{file.name}")
     print(target)
 

@@ -51,19 +51,14 @@ def test_scenes_of_one_name_are_refused(run):
 
 @dataclass
 class KillsOneWorker:
-    inner: object
+    estimator: object
     mark: Path
 
-    def __getattr__(self, name):
-        return (
-            getattr(self.__dict__["inner"], name) if "inner" in self.__dict__ else object.__getattribute__(self, name)
-        )
-
-    def label(self, *tile):
+    def predict(self, samples):
         try:
             self.mark.touch(exist_ok=False)
         except FileExistsError:
-            return self.inner.label(*tile)
+            return self.estimator.predict(samples)
         os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -76,7 +71,7 @@ def test_a_dask_cluster_gives_the_same_map_even_if_a_worker_dies(run, tmp_path):
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         run("apply", "model.npz", path, "-o", "cluster.tif", "--scheduler", cluster.scheduler_address)
         model = hc.load_model("model.npz")
-        doomed = replace(model, labeller=KillsOneWorker(model.labeller, tmp_path / "killed"))
+        doomed = replace(model, estimator=KillsOneWorker(model.estimator, tmp_path / "killed"))
         with hc.parallel(scheduler=cluster.scheduler_address):
             survived = doomed.apply(hc.open_scene(path))
             assert sum(survived.sizes.values()) == 600 * 560
@@ -84,3 +79,13 @@ def test_a_dask_cluster_gives_the_same_map_even_if_a_worker_dies(run, tmp_path):
     survived.model = model
     assert np.array_equal(read_map("cluster.tif"), read_map("threads.tif"))
     assert np.array_equal(survived.labels, read_map("threads.tif"))
+
+
+@pytest.mark.parametrize("change", [lambda cube: cube[:, :12], lambda cube: cube.copy(data=cube.values[:, ::-1])])
+def test_the_map_of_a_changed_cube_does_not_pass_for_the_scene_s(run, change):
+    scene = write_tiff("scene.tif", fields()[0])
+    model = hc.cluster(scene, 4).model
+    model.save("own.npz")
+    Path("done").mkdir()
+    model.apply(change(hc.open_scene(scene))).write("done/scene_map.tif")
+    assert "exists" in run("apply", "own.npz", scene, "-o", "done", status=1).stderr

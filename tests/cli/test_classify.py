@@ -34,7 +34,7 @@ def test_says_how_it_validated_and_keeps_given_settings(run, truth):
         "classify", "scene.hdr", "--train", "train.tif", "-o", "map.tif", *settings, "--plot", "map.png"
     ).stdout
     assert "30 pixels; cross-validation leaving out whole patches" in printed and "95% interval" in printed
-    assert "spatial scale 5 pixels; gamma 2" in printed
+    assert "spatial scale of 5 pixels" in printed
     assert Path("map.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -22,7 +22,7 @@ def test_every_output(run, truth, tmp_path):
     sizes = sorted(np.bincount(truth.ravel())[1:].tolist(), reverse=True)
     assert (result.json["k"], result.json["sizes"], result.json["output"]) == (4, sizes, "map.tif")
     assert result.json["spatial_scale"] == 1
-    assert "spatial scale of 1 pixel" in result.stderr
+    assert "from spectra alone" in result.stderr
     assert np.bincount(read_map("map.tif").ravel()).tolist() == [0, *sizes]
     assert 0.5 < read_map("margin.tif").min() <= read_map("margin.tif").max() <= 1
     assert [int(row["pixels"]) for row in csv.DictReader((tmp_path / "spectra.csv").read_text().splitlines())] == sizes

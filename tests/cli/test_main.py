@@ -2,7 +2,9 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from hsiclust.cli.main import COMMANDS
@@ -92,3 +94,35 @@ main.main()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr.strip()) == (1, "Aborted!")
+
+
+def test_repeated_options_all_count_or_are_refused(run):
+    found = run("info", SAMPLE, "--bands", "1-5", "--bands", "9", "--exclude", "2", "--exclude", "4", "--json")
+    assert found.json["bands"] == [1, 3, 5, 9]
+    assert "--nodata is given twice" in run("info", SAMPLE, "--nodata", 0, "--nodata", 1, status=2).stderr
+
+
+def test_options_for_readers_of_the_thesis_come_last_in_the_help(run):
+    usual, advanced = run("cluster", "--help").stdout.split("Advanced:")
+    assert "--layers" in advanced and "--layers" not in usual and "--plot" in usual
+
+
+def test_a_failed_output_keeps_all_the_others_old(run, monkeypatch):
+    words = "cluster", SAMPLE, "--bands", "10-20", "-o", "a.tif", "--margin", "b.tif", "--save-model", "c.npz"
+    run(*words, "-k", 2)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+
+    def fail(*_, **__):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(np, "savez_compressed", fail)
+    assert "No space" in run(*words, "-k", 3, "--overwrite", status=1).stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(("redirect", "status"), [("> /dev/full", 1), (">&-", 0)])
+def test_a_full_or_closed_stdout_gives_no_traceback(redirect, status):
+    words = ["sh", "-c", f'"$0" -m hsiclust info "$1" {redirect}', sys.executable, SAMPLE]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == status and done.stderr.count("\n") == status and "Traceback" not in done.stderr

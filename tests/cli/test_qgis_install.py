@@ -29,7 +29,11 @@ def test_installing_again_replaces_the_plugin_and_records_the_executable(run, pr
     run("qgis", "install")
     (plugin / "stale.py").touch()
     run("qgis", "install")
-    assert {file.name for file in plugin.iterdir()} == {"executable.txt", *(file.name for file in PLUGIN.glob("*.*"))}
+    assert {file.name for file in plugin.iterdir()} == {
+        "executable.txt",
+        "choices.py",
+        *(file.name for file in PLUGIN.glob("*.*")),
+    }
     assert list(plugin.parent.iterdir()) == [plugin]
     executable = (plugin / "executable.txt").read_text(encoding="utf-8")
     assert __version__ in subprocess.check_output([executable, "--version"], text=True)
@@ -70,6 +74,7 @@ def test_the_zip_is_what_qgis_expects(tmp_path):
     with ZipFile(tmp_path / "hsiclust_qgis.zip") as archive:
         assert set(archive.namelist()) == {
             "hsiclust_qgis/LICENSE",
+            "hsiclust_qgis/choices.py",
             *(f"hsiclust_qgis/{f.name}" for f in PLUGIN.glob("*.*")),
         }
         metadata = ConfigParser()
@@ -79,7 +84,9 @@ def test_the_zip_is_what_qgis_expects(tmp_path):
 
 def test_the_plugin_imports_only_what_qgis_ships():
     nodes = [
-        node for file in PLUGIN.glob("*.py") for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 9)))
+        node
+        for file in [*PLUGIN.glob("*.py"), PLUGIN.parents[2] / "hsiclust" / "choices.py"]
+        for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 9)))
     ]
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]

@@ -9,8 +9,8 @@ import pytest
 from matplotlib.image import imread
 
 import hsiclust as hc
-from hsiclust.cube.view import View
 from hsiclust.explorer.content import SIZE
+from hsiclust.io.source import Source
 from tests.scenes import fields, wavelengths, write_envi, write_tiff
 
 CUBE, TRUTH = fields()
@@ -102,23 +102,21 @@ def test_a_scene_of_few_bands_without_wavelengths_starts_with_them_all():
 
 def test_a_large_scene_is_sent_as_an_overview_and_read_only_where_asked(tmp_path, monkeypatch):
     stored = np.tile(CUBE[:12], (1, 30, 12))
-    explorer, counts, read = (
-        hc.explore(hc.open_scene(write_envi(tmp_path / "a.hdr", stored)), [1]),
-        [],
-        View.stored_each,
-    )
+    counts, read = [], Source.values
+
+    def counted(source, bands, window):
+        counts.append(len(bands) * window.height * window.width)
+        return read(source, bands, window)
+
+    monkeypatch.setattr(Source, "values", counted)
+    explorer = hc.explore(hc.open_scene(write_envi(tmp_path / "a.hdr", stored)), [1])
     assert max(picture(explorer._picture["url"]).shape) <= SIZE < stored.shape[1]
-
-    def counted(view, bands, windows):
-        counts.extend(len(bands) * window.height * window.width for window in windows)
-        return read(view, bands, windows)
-
-    monkeypatch.setattr(View, "stored_each", counted)
+    counts.clear()
     ask(explorer, "show_pixel", 1000, 500)
     ask(explorer, "toggle", 7)
     assert 0 < sum(counts) <= 2 * 12
     ask(explorer, "zoom", 600, 100, 50, 50)
-    assert sum(counts) <= 2 * 12 + 3 * 50 * 50
+    assert sum(counts) <= 2 * 12 + 11 * 50 * 50
     counts.clear()
     ask(explorer, "show_band", 12)
-    assert sum(counts) <= 4 * 50 * 50
+    assert sum(counts) <= 9 * 50 * 50

@@ -55,3 +55,28 @@ def test_rioxarray_s_cube_means_the_same_as_ours(tmp_path, options):
 
 def test_a_masked_array_keeps_its_holes():
     assert np.isnan(hc.as_cube(np.ma.masked_equal(IMAGE, 1)).values).sum() == 1
+
+
+def scaled_tiff(folder, scales):
+    return write_tiff(folder / "a.tif", STORED, nodata=7, edit=lambda out: setattr(out, "scales", scales))
+
+
+def test_a_scale_is_applied_once_or_the_array_is_refused(tmp_path):
+    path = scaled_tiff(tmp_path, [0.01] * 5)
+    masked = rioxarray.open_rasterio(path, masked=True)
+    assert np.allclose(hc.as_cube(masked.where(masked > 0)), hc.open_scene(path), equal_nan=True)
+    with pytest.raises(hc.HsiclustError, match="scaled already"):
+        hc.as_cube(masked * 0.01)
+
+
+@pytest.mark.filterwarnings("ignore:Scales differ")
+@pytest.mark.parametrize("order", [[4, 3, 2, 1, 0], [1, 3]])
+def test_each_band_keeps_its_scale(tmp_path, order):
+    path = scaled_tiff(tmp_path, [1, 2, 3, 4, 5])
+    found = hc.as_cube(rioxarray.open_rasterio(path)[order])
+    assert np.array_equal(found, hc.open_scene(path)[order], equal_nan=True)
+
+
+def test_an_array_with_its_bands_first_is_told_so():
+    with pytest.raises(hc.HsiclustError, match=r"\(y, x, band\)"):
+        hc.as_cube(STORED, wavelengths=[400, 500, 600, 700, 800])

@@ -1,4 +1,7 @@
 import gzip
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -152,3 +155,34 @@ def test_a_mangled_header_gives_a_cube_of_the_right_size_or_our_error(header):
         except hc.HsiclustError as error:
             assert "scene." in str(error)
     assert 20 < opened < 380
+
+
+@pytest.mark.parametrize(("interleave", "axes"), [("bsq", (0, 1, 2)), ("bil", (1, 0, 2)), ("bip", (1, 2, 0))])
+def test_frame_offsets_are_skipped(header, interleave, axes):
+    write_envi(header, STORED, interleave, major_frame_offsets="{3, 4}", minor_frame_offsets="{2, 5}")
+    frames = (b"".join(b"xx" + run.tobytes() + b"yyyyy" for run in frame) for frame in STORED.transpose(axes))
+    header.with_suffix(".img").write_bytes(b"".join(b"aaa" + frame + b"bbbb" for frame in frames))
+    assert np.array_equal(hc.open_scene(header)[1:, 2:, 3:], STORED[1:, 2:, 3:])
+
+
+def test_reflectance_gains_count_where_there_are_no_others(header):
+    keys = {"data_reflectance_gain_values": braces([2] * 5), "data_reflectance_offset_values": braces(range(5))}
+    assert np.array_equal(hc.open_scene(write_envi(header, STORED, **keys)), 2 * STORED + np.arange(5)[:, None, None])
+    assert np.array_equal(
+        hc.open_scene(write_envi(header, STORED, data_gain_values=braces([3] * 5), **keys)), 3 * STORED
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
+@pytest.mark.parametrize("interleave", ["bsq", "bil", "bip"])
+def test_a_file_larger_than_the_address_space(header, interleave):
+    write_envi(header, STORED, interleave, samples=10_000, lines=10_000, bands=40, wavelength=None)
+    with header.with_suffix(".img").open("wb") as file:  # sparse, so it takes no room
+        file.seek(8 * 10**9 - 2)
+        file.write(b"\7\0")
+    script = f"""
+import resource, hsiclust as hc
+resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+assert hc.open_scene({str(header)!r})[:, -32:, -200:].values.sum() == 7
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})

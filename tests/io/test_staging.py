@@ -2,11 +2,12 @@ import csv
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import hsiclust as hc
-from hsiclust.io.staging import check_output, staged, write_csv
+from hsiclust.io.staging import check_output, staged, together, write_csv, write_text
 from tests.scenes import fields, write_envi, write_tiff
 
 
@@ -52,7 +53,7 @@ def test_an_interrupted_write_leaves_the_old_output_whole(tmp_path):
     before = contents(tmp_path)
     with pytest.raises(KeyboardInterrupt), staged(tmp_path / "a.tif", True) as temporary:
         temporary.write_text("half")
-        signal.raise_signal(signal.SIGINT)
+        raise KeyboardInterrupt
     assert contents(tmp_path) == before
     with staged(tmp_path / "a.tif", True) as temporary:
         temporary.write_text("new")
@@ -80,3 +81,52 @@ for limit in 20_000, 184_000:
 def test_csv_text_stays_text(tmp_path):
     write_csv(tmp_path / "a.csv", [["=1+1", 'a,"b"', -2.5]])
     assert list(csv.reader((tmp_path / "a.csv").read_text().splitlines())) == [["'=1+1", 'a,"b"', "-2.5"]]
+
+
+def write_three(folder, text):
+    with together():
+        with staged(folder / "map.tif", True) as temporary:
+            temporary.write_text(text)
+            temporary.with_name("map.tif.aux.xml").write_text(text)
+        write_text(folder / "model.npz", text, overwrite=True)
+
+
+@pytest.mark.parametrize("locked", ["map.tif", "map.tif.aux.xml", "map.tif.ovr", "model.npz"])
+def test_a_locked_file_leaves_all_old_outputs(tmp_path, monkeypatch, locked):
+    write_three(tmp_path, "old")
+    (tmp_path / "map.tif.ovr").write_text("old")
+    before, move = contents(tmp_path), Path.replace
+
+    def replace(source, target):
+        if tmp_path / locked in (source, target):
+            raise PermissionError(13, "The file is in use")
+        return move(source, target)
+
+    with monkeypatch.context() as patched, pytest.raises(hc.HsiclustError, match=f"{locked}: The file is in use"):
+        patched.setattr(Path, "replace", replace)
+        write_three(tmp_path, "new")
+    assert contents(tmp_path) == before
+    write_three(tmp_path, "new")
+    assert contents(tmp_path) == dict.fromkeys(["map.tif", "map.tif.aux.xml", "model.npz"], b"new")
+
+
+def test_no_output_appears_if_a_later_one_fails(tmp_path):
+    with pytest.raises(hc.HsiclustError, match="does not exist"), together():
+        write_text(tmp_path / "a.txt", "new")
+        write_text(tmp_path / "no" / "b.txt", "new")
+    assert not contents(tmp_path)
+
+
+def test_a_signal_handler_that_was_set_in_c_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(signal, "getsignal", lambda number: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: pytest.fail("it could not be put back"))
+    write_text(tmp_path / "a.txt", "new")
+    assert contents(tmp_path) == {"a.txt": b"new"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX rights")
+def test_the_hidden_folder_has_the_rights_of_any_other(tmp_path):
+    (tmp_path / "usual").mkdir()
+    with staged(tmp_path / "a.txt") as temporary:
+        temporary.touch()
+        assert {folder.stat().st_mode for folder in temporary.parents[:2]} == {(tmp_path / "usual").stat().st_mode}

@@ -15,7 +15,7 @@ import hsiclust as hc
 from hsiclust.cube.grid import Grid, grid_of
 from hsiclust.cube.lazy import lazy_layer
 from hsiclust.io.maps import default_colours, write_map
-from hsiclust.io.subsets import write_subset
+from hsiclust.io.subsets import write_cube
 from tests.scenes import CRS, ENVI_TYPES, MAP_INFO, TRANSFORM, braces, fields, wavelengths, write_envi, write_tiff
 
 
@@ -41,7 +41,9 @@ def test_what_is_written_reads_back_the_same(shape, dtype, nodata, scale, rotati
         first = cube = hc.open_scene(path, exclude=1)
         for n, suffix in enumerate(suffixes):
             path = Path(folder, f"copy{n}{suffix}")
-            write_subset(cube, cube.band.values, path) if as_stored else hc.write_scene(cube, path)
+            write_cube(cube.sel(band=list(cube.band.values)), path, as_stored=True) if as_stored else hc.write_scene(
+                cube, path
+            )
             cube = hc.open_scene(path)
             assert hc.describe(cube)["dtype"] == (stored.dtype.name if as_stored else "float32")
             assert np.allclose(cube, first, rtol=1e-6, equal_nan=True) and np.array_equal(cube.source_band, first.band)
@@ -52,7 +54,7 @@ def test_what_is_written_reads_back_the_same(shape, dtype, nodata, scale, rotati
 def test_other_tools_read_an_envi_subset(tmp_path):
     stored, _ = fields(40, 600, bands=700)
     path = write_tiff(tmp_path / "a.tif", stored, wavelengths(700), tiled=True, nodata=-1)
-    write_subset(hc.open_scene(path), range(2, 701), tmp_path / "b.hdr")
+    write_cube(hc.open_scene(path).sel(band=list(range(2, 701))), tmp_path / "b.hdr", as_stored=True)
     image = envi.open(tmp_path / "b.hdr")
     assert np.array_equal(image.open_memmap(interleave="bsq"), stored[1:])
     assert np.array_equal(image.bands.centers, wavelengths(700)[1:])
@@ -64,9 +66,11 @@ def test_other_tools_read_an_envi_subset(tmp_path):
 def test_four_byte_bands_stay_bands_and_a_mask_stays_a_mask(tmp_path):
     stored, truth = fields(bands=4)
     stored = (stored // 30).astype("u1")
-    write_subset(hc.as_cube(stored.transpose(1, 2, 0)), [1, 2, 3, 4], tmp_path / "a.tif")
+    write_cube(hc.as_cube(stored.transpose(1, 2, 0)).sel(band=[1, 2, 3, 4]), tmp_path / "a.tif", as_stored=True)
     assert np.array_equal(hc.open_scene(tmp_path / "a.tif"), stored)
-    write_subset(hc.open_scene(tmp_path / "a.tif", valid_mask=truth == 2), [3], tmp_path / "b.tif")
+    write_cube(
+        hc.open_scene(tmp_path / "a.tif", valid_mask=truth == 2).sel(band=[3]), tmp_path / "b.tif", as_stored=True
+    )
     assert np.array_equal(hc.open_scene(tmp_path / "b.tif")[0], np.where(truth == 2, stored[2], np.nan), equal_nan=True)
 
 

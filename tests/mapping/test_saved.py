@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import hsiclust as hc
-from hsiclust.io.subsets import write_subset
+from hsiclust.io.subsets import write_cube
+from hsiclust.mapping import archive
 from tests.scenes import braces, fields, wavelengths, write_envi, write_tiff
 
 STORED, TRUTH = fields()
@@ -37,7 +38,7 @@ def test_apply_keeps_the_numbering(fitted):
 def test_without_wavelengths_a_subset_s_source_numbers_serve(tmp_path):
     cube = hc.open_scene(write_envi(tmp_path / "a.hdr", STORED, wavelength=None))
     result = hc.cluster(cube.sel(band=[3, 9, 15, 21]), 4)
-    write_subset(cube, [1, 3, 9, 15, 21], tmp_path / "b.tif")
+    write_cube(cube.sel(band=[1, 3, 9, 15, 21]), tmp_path / "b.tif", as_stored=True)
     assert np.array_equal(result.model.apply(hc.open_scene(tmp_path / "b.tif")).labels, result.labels)
     with pytest.raises(hc.HsiclustError, match="has 22 bands"):
         result.model.apply(hc.as_cube(STORED[:22].transpose(1, 2, 0)))
@@ -65,8 +66,8 @@ def test_damaged_foreign_and_newer_files_are_refused(fitted, tmp_path):
     content, arrays = fitted[1].read_bytes(), dict(np.load(fitted[1]))
     (tmp_path / "cut.npz").write_bytes(content[: len(content) // 2])
     np.savez(tmp_path / "foreign.npz", weights=np.ones(3))
-    np.savez(tmp_path / "pickled.npz", **arrays | {"values": np.array([Trap()])})
-    np.savez(tmp_path / "edited.npz", **arrays | {"values": arrays["values"][:2]})
+    np.savez(tmp_path / "pickled.npz", **arrays | {"model.values": np.array([Trap()])})
+    np.savez(tmp_path / "edited.npz", **arrays | {"model.values": arrays["model.values"][:2]})
     np.savez(
         tmp_path / "newer.npz", **arrays | {"record": json.dumps(json.loads(arrays["record"].item()) | {"format": 99})}
     )
@@ -75,3 +76,19 @@ def test_damaged_foreign_and_newer_files_are_refused(fitted, tmp_path):
             hc.HsiclustError, match=rf"{name}\.npz.*{'newer hsiclust' if name == 'newer' else 'damaged'}"
         ):
             hc.load_model(tmp_path / f"{name}.npz")
+
+
+def test_a_model_keeps_real_spectra_of_its_scene(fitted):
+    kept = hc.load_model(fitted[1]).reference
+    assert kept.shape == (1920, 18) and {*map(tuple, kept)} == {*map(tuple, STORED[2:20].reshape(18, -1).T)}
+
+
+def test_fields_may_be_added_to_the_format_and_unknown_ones_are_refused(fitted):
+    _, content, arrays = archive.read_archive(fitted[1])
+    del content["fields"]["reference"]
+    assert archive.unpack(content, arrays).reference is None
+    content["fields"]["later"] = 1
+    with pytest.raises(archive.UnknownPartError, match=r"Model\.later"):
+        archive.unpack(content, arrays)
+    with pytest.raises(archive.UnknownPartError):
+        archive.unpack({"class": "Popen", "fields": {}}, arrays)

@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -172,7 +173,8 @@ def test_cancel_ends_the_command_and_leaves_no_output(qgis, folder):
     assert seen["message"] == "Cancelled." and len(seen["steps"]) == 1
 
     command = qgis.command("hsiclust:cluster", INPUT=scene, K=400, OUTPUT=folder / "a.tif")  # slow enough to cancel
-    with subprocess.Popen(command, env=qgis.environment, stdout=subprocess.PIPE) as process:
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job starts out ignoring them
+    with subprocess.Popen(command, env=qgis.environment, stdout=subprocess.PIPE, preexec_fn=heed_interrupts) as process:
         assert any(b"--output" in line for line in process.stdout)
         process.send_signal(signal.SIGINT)
         process.communicate()

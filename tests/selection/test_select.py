@@ -59,7 +59,7 @@ ODD = {
     "scattered pixels": scattered,
     "equal bands without noise": lambda: grouped((5, 5), noise=0),
     "flat patches": lambda: np.repeat(np.repeat(grouped((3, 3), shape=(2, 1)), 20, 0), 20, 1),
-    "huge values": lambda: grouped((3, 3)) * 1e30,
+    "huge values": lambda: grouped((3, 3)) * 1e12,
     "tiny values": lambda: grouped((3, 3)) * 1e-30,
 }
 

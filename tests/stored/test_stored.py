@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 
 import hsiclust as hc
-from hsiclust.mapping.model import STORABLE
-from hsiclust.mapping.saved import FORMAT
 from tests.scenes import SAMPLE
 
 FORMAT_1 = Path(__file__).with_name("format1")
@@ -32,8 +30,8 @@ def test_a_band_list_finds_its_bands():
     assert hc.open_scene(SAMPLE, bands=FORMAT_1 / "bands.json")["band"].values.tolist() == BANDS
 
 
-def test_every_part_of_the_current_format_is_stored():
-    models = [FORMAT_1.with_name(f"format{FORMAT}") / f"{name}.npz" for name in CLUSTERINGS + CLASSIFICATIONS]
-    assert {hc.load_model(path).record["kind"] for path in models} == {"clustering", "classification"}
-    records = "".join(np.load(path)["record"].item() for path in models)
-    assert all(f'"class": "{name}"' in records for name in STORABLE)
+@pytest.mark.parametrize("name", CLUSTERINGS + CLASSIFICATIONS)
+def test_a_migrated_model_is_saved_whole(name, tmp_path):
+    model = hc.load_model(FORMAT_1 / f"{name}.npz")
+    model.save(tmp_path / "again.npz")
+    assert hc.load_model(tmp_path / "again.npz").fingerprint == model.fingerprint

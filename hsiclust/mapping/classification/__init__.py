@@ -1,5 +1,1 @@
-"""Classifying a scene from labelled pixels, with KSRC."""
-
-from hsiclust.mapping.classification.labeller import SparseLabeller
-
-__all__ = ["SparseLabeller"]
+"""Classifying a scene from labelled pixels."""

@@ -1,5 +1,7 @@
 """Classify a scene, and say how far the map can be trusted."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,10 +13,11 @@ import xarray as xr
 
 from hsiclust.assess.accuracy import Accuracy
 from hsiclust.assess.evaluate import evaluate, evaluate_pixels
+from hsiclust.choices import CLASSIFIERS, default
 from hsiclust.core.metrics import accuracy_interval
 from hsiclust.cube.parallel import one_blas_thread
 from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError, check_seed
+from hsiclust.errors import HsiclustError, check_choice, check_seed
 from hsiclust.io.maps import default_colours
 from hsiclust.labels.class_map import ClassMapLike
 from hsiclust.labels.classes import listing
@@ -22,19 +25,29 @@ from hsiclust.labels.opening import LabelsLike, open_label_pair
 from hsiclust.labels.pixels import ClassCount, class_counts
 from hsiclust.labels.training import training_record
 from hsiclust.mapping.classification.examples import labelled_data
-from hsiclust.mapping.classification.fitting import BUFFER, Fit, Form, fit
-from hsiclust.mapping.model import Model
+from hsiclust.mapping.classification.fitting import BUFFER, Fit, Form
+from hsiclust.mapping.model import Model, reference_spectra
 from hsiclust.mapping.result import LabelMap
+from hsiclust.scenes.opening import CubeLike, to_cube
 
 log = logging.getLogger(__name__)
 
 
 class Classification(LabelMap):
-    """A map of classes.
+    """A map of classes, as `classify` gives it.
 
-    Attributes:
-        accuracy: on pixels that the classifier had not seen. Its `validation` says which.
-        training: for each class, how many labels were used, lay outside or fell on no data.
+    Attributes
+    ----------
+    accuracy : Accuracy
+        On pixels that the classifier had not seen. Its `validation` says which.
+    training : list
+        For each class, how many labels were used, lay outside or fell on no data.
+
+    Examples
+    --------
+    >>> classes = hc.classify(SAMPLE, SAMPLE_LABELS, spatial="none")
+    >>> classes.training[0].name, classes.training[0].used
+    ('Alfalfa', 46)
     """
 
     accuracy: Accuracy
@@ -50,10 +63,11 @@ class Classification(LabelMap):
 
 
 def classify(
-    cube: xr.DataArray,
+    cube: CubeLike,
     train: LabelsLike,
     reference: LabelsLike | None = None,
     *,
+    method: str = default(CLASSIFIERS),
     spatial: str = "composite",
     spatial_scale: int | None = None,
     gamma: float | None = None,
@@ -62,43 +76,68 @@ def classify(
     class_map: ClassMapLike | None = None,
     seed: int = 0,
 ) -> Classification:
-    """Map a scene into the classes of some labelled pixels, with KSRC.
+    """Map a scene into the classes of some labelled pixels.
 
-    Args:
-        cube: as from `open_scene`.
-        train: a raster or vector file or an array, with 2 or more pixels of each class.
-        reference: labels to score the map on, less any pixel that it was trained on. Without them, the accuracy is by
-            cross-validation that leaves out whole polygons or patches.
-        spatial: "composite" compares spectra and neighbourhood means in one kernel, "joint" gives the pixels of a
-            window one support, and "none" uses spectra only.
-        spatial_scale: the neighbourhood's width in pixels, of which the nearest of 1, 15, 45 and 107 is used; in the
-            joint form, of 1, 3, 5 and 9. By default it is chosen from the labels.
-        gamma: how narrow the kernel is, over the training pixels' mean squared distance. By default it is chosen too.
-        train_field, reference_field, class_map: as `field` and `class_map` of `open_labels`.
-        seed: of the draws from very many pixels or labels.
+    Parameters
+    ----------
+    cube : cube or path
+        The scene.
+    train : labels, path, or a list of them
+        A raster or vector file or an array, with 2 or more pixels of each class. Several are joined by class name.
+    reference : labels or path, optional
+        Labels to score the map on, less any pixel that it was trained on. Without them, the accuracy is by
+        cross-validation that leaves out whole polygons or regions.
+    method : {"ksrc"}
+        The classifier.
+    spatial : {"composite", "joint", "none"}
+        How a pixel's neighbours count: as means beside its spectrum, as a window that is classified as one, or not.
+    spatial_scale : int, optional
+        The neighbourhood's width in pixels, of which the nearest of 1, 15, 45 and 107 is used; in the joint form, of
+        1, 3, 5 and 9. By default it is chosen from the labels.
+    gamma : float, optional
+        How narrow the kernel is, over the training pixels' mean squared distance. By default it is chosen too.
+    train_field, reference_field, class_map : optional
+        As `field` and `class_map` of `open_labels`.
+    seed : int
+        Of the draws from very many labels.
+
+    Returns
+    -------
+    Classification
+        The map, with its `accuracy`.
+
+    Examples
+    --------
+    >>> classes = hc.classify(SAMPLE, SAMPLE_LABELS, spatial="none")
+    >>> len(classes.sizes), classes.model.names[14]
+    (16, 'Woods')
     """
+    check_choice("classifier", method, CLASSIFIERS)
     form = Form(spatial, spatial_scale, gamma)
     check_seed(seed)
-    scene = Scene(cube)
+    scene = Scene(to_cube(cube))
     layer, checking = open_label_pair(train, reference, scene.grid, train_field, reference_field, class_map)
     pixels = labelled_data(scene, layer)
     counts = class_counts(layer, pixels.values)
     _check_counts(counts, layer.attrs["source"], scene.name)
+    spectra = reference_spectra(scene.sample)
     with one_blas_thread():
-        fitted = fit(scene, pixels, form, np.random.default_rng(seed))
+        fitted: Fit = CLASSIFIERS[method].load().fit(scene, pixels, form, np.random.default_rng(seed))
 
     values, files = fitted.values.tolist(), (*scene.files, *layer.attrs["files"])
     record = {
         "kind": "classification",
-        "method": "ksrc",
+        "method": method,
         "settings": {"spatial": spatial, **fitted.described(), "seed": int(seed)},
         "training": training_record(pixels, scene.grid),
     }
     model = Model(
-        fitted.labeller,
-        scene.bands,
-        scene.value_range,
-        fitted.values,
+        features=fitted.features,
+        estimator=fitted.estimator,
+        bands=scene.bands,
+        value_range=scene.value_range,
+        values=fitted.values,
+        reference=spectra,
         names={count.value: count.name for count in counts if count.used},
         colours={v: layer.attrs["colours"].get(v, colour) for v, colour in default_colours(values).items()},
         record=record,
@@ -107,7 +146,7 @@ def classify(
     result = Classification(model, scene, counts)
     accuracy = None if checking is None else evaluate(result, checking, match=False)
     if accuracy is None or accuracy.is_training:
-        notes = ["The reference holds only training pixels, so it was not used."] * (accuracy is not None)
+        notes = [] if accuracy is None else ["The reference holds only training pixels, so it was not used."]
         accuracy = _cross_validated(fitted, layer, result, notes)
     result.accuracy = replace(accuracy, files=tuple(map(Path, model.files)))
     return result
@@ -135,7 +174,7 @@ def _cross_validated(fitted: Fit, layer: xr.DataArray, result: Classification, n
     if count := len(fitted.halved):
         scheme += f", but only half of the one patch of {count} class{'es' * (count > 1)} (optimistic)"
         notes.append(
-            f"One patch holds all labels of: {listing(result.model.names[value] for value in fitted.halved)}. "
+            f"One region holds all labels of: {listing(result.model.names[value] for value in fitted.halved)}. "
             "Each half was scored by the other, which flatters them. Label a second place, or give a reference."
         )
     if len(fitted.validated) < (total := sum(count.used for count in result.training)):

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from hsiclust.cube.grid import Window, paste, tiles
-from hsiclust.cube.masks import Block, BlockReader
+from hsiclust.cube.blocks import Block, BlockReader
 from hsiclust.cube.parallel import run_all
-from hsiclust.cube.scene import CELL, Scene
-from hsiclust.cube.streaming import TILE, Piece
+from hsiclust.cube.scene import Scene
+from hsiclust.cube.streaming import TILE, Piece, put_together
+from hsiclust.cube.windows import CELL, Window, tiles
+from hsiclust.features.extractors import Features
 from hsiclust.labels.pixels import LabelledPixels, labelled_pixels
-from hsiclust.mapping.classification.features import PixelFeatures, reach
 
-ASSURED = 10
+FIRST_PIXELS = 10  # of each class, which are taken before any class gets more
 TILES_AT_ONCE = 8
 READING = "Reading the labelled pixels"
 
@@ -52,11 +52,11 @@ def fair_order(classes: np.ndarray, groups: np.ndarray, random: np.random.Genera
     their size, and so do the groups within a class: large ones vary more, but must not crowd out the small.
     """
     order = random.permutation(len(classes))
-    for keys, assured in (groups, 1), (classes, ASSURED):
-        rank, sizes = ranks(keys[order]), np.bincount(keys)[keys[order]]
-        order = order[
-            np.argsort(np.where(rank < assured, rank - assured, (rank - assured) / np.sqrt(sizes)), kind="stable")
-        ]
+    for keys, first in (groups, 1), (classes, FIRST_PIXELS):
+        turn = ranks(keys[order]) - first
+        sizes = np.bincount(keys)[keys[order]]
+        priority = np.where(turn < 0, turn, turn / np.sqrt(sizes))
+        order = order[np.argsort(priority, kind="stable")]
     return order
 
 
@@ -77,29 +77,19 @@ def pick(scene: Scene, pixels: LabelledPixels, take: Callable[[Block], np.ndarra
 
 
 def read_windows(
-    scene: Scene,
-    features: PixelFeatures,
-    pixels: LabelledPixels,
-    joint: bool,
-    scale: int,
-    reader: BlockReader | None = None,
+    scene: Scene, features: Features, pixels: LabelledPixels, reader: BlockReader | None = None
 ) -> np.ndarray:
     """`Examples.windows` for pixels with data: just what a map's tiles give them. `reader` is for fewer bands."""
-    boxes, halo = _boxes(pixels, TILE), reach(joint, scale)
-
-    def project(block: Block) -> Piece:
-        return Piece(block.window, features.projection(block.values), block.valid)
+    boxes, halo = _boxes(pixels, TILE), features.halo
 
     def describe(pieces: list[Piece], box: Window) -> np.ndarray:
         outer = box.grown(halo, scene.shape)
-        image, valid = np.zeros((*outer.shape, len(features.deviations)), np.float32), np.zeros(outer.shape, bool)
-        for piece in pieces:
-            if min(piece.window.overlap(outer).shape):
-                paste(image, outer, piece.features, piece.window)
-                paste(valid, outer, piece.valid, piece.window)
-        samples, windows = features.around(image, valid, *_places(pixels, boxes[box], outer), joint, scale)
-        return samples[:, None] if windows is None else np.where(windows[..., None] < 0, np.nan, samples[windows])
+        image, valid = put_together(outer, pieces)
+        places = np.ravel_multi_index(_places(pixels, boxes[box], outer), outer.shape)
+        vectors, windows = features.extract(image, valid, places)
+        return vectors[:, None] if windows is None else np.where(windows[..., None] < 0, np.nan, vectors[windows])
 
+    project = partial(Piece.of, project=features.projection)
     found = []
     for start in range(0, len(boxes), TILES_AT_ONCE):
         batch, needed = list(boxes)[start : start + TILES_AT_ONCE], defaultdict(list)
@@ -117,9 +107,8 @@ def _boxes(pixels: LabelledPixels, size: tuple[int, int]) -> dict[Window, np.nda
     order, boxes = np.argsort(keys, kind="stable"), {}
     for members in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
         rows, columns = pixels.rows[members], pixels.columns[members]
-        boxes[Window.between(int(rows.min()), int(columns.min()), int(rows.max()) + 1, int(columns.max()) + 1)] = (
-            members
-        )
+        box = Window.between(int(rows.min()), int(columns.min()), int(rows.max()) + 1, int(columns.max()) + 1)
+        boxes[box] = members
     return boxes
 
 

@@ -8,18 +8,20 @@ import numpy as np
 
 from hsiclust.choices import SPATIAL_FORMS, WIDEST_SCALE
 from hsiclust.cube.parallel import run_all
+from hsiclust.cube.sampling import draw
 from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_choice, check_whole
+from hsiclust.features.extractors import Features
 from hsiclust.labels.pixels import LabelledPixels
 from hsiclust.mapping.classification.examples import Examples, fair_order, read_windows
-from hsiclust.mapping.classification.features import PixelFeatures, reach
-from hsiclust.mapping.classification.labeller import SparseLabeller
+from hsiclust.mapping.classification.features import FeatureSpace, halo_of
 from hsiclust.mapping.classification.tuning import WIDEST, Settings, Tuning, candidates
+from hsiclust.mapping.estimators.kernel_dictionary import KernelDictionary
 
 ATOMS, ATOMS_A_CLASS = 768, 2  # the dictionary's bound, and what raises it for very many classes
-JUDGES = 1500  # pixels on which the settings are chosen
+TUNING_PIXELS = 1500  # pixels on which the settings are chosen
 VALIDATED = 5000  # pixels that are cross-validated
-BUFFER = reach(False, WIDEST)  # pixels; a label farther away than this is in no neighbourhood of the pixel
+BUFFER = halo_of(False, WIDEST)  # pixels; a label farther away than this is in no neighbourhood of the pixel
 
 
 @dataclass(frozen=True)
@@ -48,28 +50,31 @@ class Form:
         """The widest scale that may be needed: of a given width, the one nearest to it in ratio."""
         if self.width is None:
             return 0 if self.spatial == "none" else WIDEST
-        widths = np.array([2 * reach(self.joint, scale) + 1 for scale in range(WIDEST + 1)])
+        widths = np.array([2 * halo_of(self.joint, scale) + 1 for scale in range(WIDEST + 1)])
         return int(np.abs(np.log(widths / self.width)).argmin())
 
-    def tuning(self, features: PixelFeatures, atoms: Examples, judges: Examples) -> Tuning:
+    def tuning(self, features: FeatureSpace, atoms: Examples, trial_pixels: Examples) -> Tuning:
         scale = None if self.width is None and self.widest else self.widest
-        return Tuning(features, atoms, judges, candidates(atoms, self.joint, scale, self.gamma and float(self.gamma)))
+        return Tuning(
+            features, atoms, trial_pixels, candidates(atoms, self.joint, scale, self.gamma and float(self.gamma))
+        )
 
 
 @dataclass(frozen=True)
 class Fit:
-    labeller: SparseLabeller
+    features: Features
+    estimator: KernelDictionary
     settings: Settings
-    values: np.ndarray  # of the classes, in the labeller's order
+    values: np.ndarray  # of the classes, in the estimator's order
     validated: LabelledPixels  # all of the pixels, or a uniform sample of very many
     held_out: np.ndarray  # the class value that cross-validation gave each of those
     held_far: np.ndarray  # the same without any label within `BUFFER`; 0 where that leaves none of the pixel's class
-    halved: np.ndarray  # values of the classes with one patch, of which validation could leave out only half
+    halved: np.ndarray  # values of the classes with one region, of which validation could leave out only half
 
     def described(self) -> dict[str, Any]:
         """The settings, as JSON values."""
         settings = {name: value for name, value in asdict(self.settings).items() if name not in ("joint", "scale")}
-        return {"spatial_scale": 2 * self.labeller.halo + 1, **settings, "atoms": len(self.labeller.dictionary.atoms)}
+        return {"spatial_scale": 2 * self.features.halo + 1, **settings, "atoms": len(self.estimator.atoms)}
 
 
 def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Generator) -> Fit:
@@ -77,32 +82,42 @@ def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Gene
     values, classes = np.unique(pixels.values, return_inverse=True)
     groups, halved = validation_groups(pixels, classes)
     size = max(ATOMS, ATOMS_A_CLASS * len(values))
-    fair = fair_order(classes, groups, random)[: max(size, JUDGES)]
-    validated = np.sort(random.choice(len(pixels), min(VALIDATED, len(pixels)), replace=False))
+    fair = fair_order(classes, groups, random)[: max(size, TUNING_PIXELS)]
+    validated = draw(len(pixels), VALIDATED, random)
     needed = np.union1d(fair, validated)
 
-    features = PixelFeatures.fit(scene, random)
+    space = FeatureSpace.fit(scene.sample)
     scene.release_sample()
-    windows = read_windows(scene, features, pixels.take(needed), form.joint, form.widest)
+    windows = read_windows(scene, space.at(form.joint, form.widest), pixels.take(needed))
     examples = Examples(windows, classes[needed], groups[needed])
-    judges = examples.take(np.searchsorted(needed, fair))
-    tuning = form.tuning(features, judges.take(slice(size)), judges)
-    best, checked = tuning.best, examples.take(np.searchsorted(needed, validated))
-    grouped = checked.groups[:, None] == tuning.atoms.groups
-    near = [abs(axis[validated, None] - axis[fair[:size]]) <= BUFFER for axis in (pixels.rows, pixels.columns)]
-    barred = grouped | (near[0] & near[1])
-    possible = (~barred & (checked.classes[:, None] == tuning.atoms.classes)).any(1)
-    held_out, held_far = run_all(lambda without: values[tuning.cross_validate(checked, without)], [grouped, barred])
+    trial_pixels = examples.take(np.searchsorted(needed, fair))
+    tuning = form.tuning(space, trial_pixels.take(slice(size)), trial_pixels)
+    checked = examples.take(np.searchsorted(needed, validated))
+    held_out, held_far = _validate(tuning, checked, pixels.take(validated), pixels.take(fair[:size]), values)
 
-    dictionary = best.dictionary(features, tuning.atoms)
+    best = tuning.best
+    dictionary = best.dictionary(space, tuning.atoms)
     if len(examples) > size:
-        dictionary = dictionary.absorbing(best.samples(features, examples)[:, 0], examples.classes)
-    labeller = SparseLabeller(features, dictionary, best.joint, best.scale)
-    return Fit(labeller, best, values, pixels.take(validated), held_out, held_far * possible, values[halved])
+        dictionary = dictionary.moved_to_means(best.samples(space, examples)[:, 0], examples.classes)
+    features = space.at(best.joint, best.scale)
+    return Fit(features, dictionary, best, values, pixels.take(validated), held_out, held_far, values[halved])
+
+
+def _validate(
+    tuning: Tuning, checked: Examples, places: LabelledPixels, atom_places: LabelledPixels, values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`Fit.held_out` and `Fit.held_far` for some examples."""
+    same_group = checked.groups[:, None] == tuning.atoms.groups
+    near = abs(places.rows[:, None] - atom_places.rows) <= BUFFER
+    near &= abs(places.columns[:, None] - atom_places.columns) <= BUFFER
+    near |= same_group
+    held_out, held_far = run_all(lambda barred: values[tuning.cross_validate(checked, barred)], [same_group, near])
+    class_is_left = (~near & (checked.classes[:, None] == tuning.atoms.classes)).any(1)
+    return held_out, held_far * class_is_left
 
 
 def validation_groups(pixels: LabelledPixels, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The patches, but with any that is all of its class cut across its longer side; and those classes."""
+    """The regions, but with any that is all of its class cut across its longer side; and those classes."""
     groups = pixels.groups.astype(np.int64) * 2
     halved = np.flatnonzero(np.bincount(classes[np.unique(groups, return_index=True)[1]]) == 1)
     for index in halved:

@@ -12,8 +12,8 @@ import numpy as np
 
 from hsiclust.cube.parallel import run_all
 from hsiclust.mapping.classification.examples import Examples
-from hsiclust.mapping.classification.features import RADII, VIEWS, PixelFeatures
-from hsiclust.mapping.classification.labeller import KernelDictionary
+from hsiclust.mapping.classification.features import RADII, VIEWS, FeatureSpace
+from hsiclust.mapping.estimators.kernel_dictionary import KernelDictionary
 
 WIDEST = 3
 SCALES = (0, 1, WIDEST)
@@ -24,6 +24,8 @@ DENSE = 40  # atoms a class from which narrow kernels are tried: with fewer they
 # What context must save in loss. Polygons are drawn clear of boundaries, and so hide the harm that it does there.
 CONTEXT_COST = 0.03
 FOLDS = 10
+SPARSITY = 16
+TOLERANCE = 4e-5  # for each atom: a larger dictionary is slower to search, and fits a pixel with fewer of its atoms
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Settings:
         """How much it leans on the neighbourhood, from 0 to 1."""
         return self.scale / WIDEST if self.joint else 1 - self.spectral_share
 
-    def dictionary(self, features: PixelFeatures, atoms: Examples) -> KernelDictionary:
+    def dictionary(self, features: FeatureSpace, atoms: Examples) -> KernelDictionary:
         samples, size = self.samples(features, atoms)[:, 0], len(features.deviations)
         centre, stages = samples.mean(0), samples.shape[1] // size - 1
         metric = np.zeros((len(centre), len(centre)), np.float32)
@@ -52,10 +54,11 @@ class Settings:
             matrix, share = (spatial, self.context / stages) if stage else (spectral, self.spectral_share)
             distance = 2 * (samples[:, part] @ matrix).var(0).sum()
             metric[part, part] = matrix * np.sqrt(self.gamma * share / max(distance, 1e-12))
-        return KernelDictionary(centre, metric, (samples - centre) @ metric, atoms.classes, self.ridge)
+        embedded = (samples - centre) @ metric
+        return KernelDictionary(centre, metric, embedded, atoms.classes, self.ridge, SPARSITY, TOLERANCE * len(atoms))
 
     def held_out(
-        self, features: PixelFeatures, atoms: Examples, examples: Examples, barred: np.ndarray | None = None
+        self, features: FeatureSpace, atoms: Examples, examples: Examples, barred: np.ndarray | None = None
     ) -> np.ndarray:
         """The examples' gains, each coded without the atoms of its own group, or else those `barred` to it."""
         samples = self.samples(features, examples)
@@ -64,7 +67,7 @@ class Settings:
         barred = examples.groups[:, None] == atoms.groups if barred is None else barred
         return self.dictionary(features, atoms).gains(samples[present], windows, barred)
 
-    def samples(self, features: PixelFeatures, examples: Examples) -> np.ndarray:
+    def samples(self, features: FeatureSpace, examples: Examples) -> np.ndarray:
         """The part of `examples.windows` that lies within the scale."""
         if self.joint:
             return examples.windows[:, : (2 * RADII[self.scale] + 1) ** 2]
@@ -84,22 +87,22 @@ def candidates(atoms: Examples, joint: bool, scale: int | None = None, gamma: fl
 
 @dataclass
 class Tuning:
-    """A contest among candidate settings, judged on some examples."""
+    """The choice among candidate settings, by how well each classifies some trial pixels."""
 
-    features: PixelFeatures
+    features: FeatureSpace
     atoms: Examples
-    judges: Examples
+    trial_pixels: Examples
     candidates: list[Settings]
 
     @cached_property
     def losses(self) -> np.ndarray:
-        """(candidates, judges): the Brier score of the classes' shares of the gain, steadier than a count of errors."""
+        """(candidate, pixel): the Brier score of the classes' shares of the gain, steadier than a count of errors."""
         return np.array(run_all(self._loss, self.candidates))
 
     def _loss(self, settings: Settings) -> np.ndarray:
-        shares = np.maximum(settings.held_out(self.features, self.atoms, self.judges), 1e-30)
+        shares = np.maximum(settings.held_out(self.features, self.atoms, self.trial_pixels), 1e-30)
         shares /= shares.sum(1, keepdims=True)
-        shares[np.arange(len(shares)), self.judges.classes] -= 1
+        shares[np.arange(len(shares)), self.trial_pixels.classes] -= 1
         return (shares**2).sum(1) + CONTEXT_COST * settings.context
 
     @property
@@ -107,10 +110,11 @@ class Tuning:
         return self.candidates[self.losses.sum(1).argmin()]
 
     def cross_validate(self, examples: Examples, barred: np.ndarray) -> np.ndarray:
-        """Each example's class, without the atoms barred to it, by settings that its group had no vote on."""
-        groups = np.unique(np.concatenate([self.judges.groups, examples.groups]))
-        voters, folds = (np.searchsorted(groups, part.groups) % FOLDS for part in (self.judges, examples))
-        winners = np.array([self.losses[:, voters != fold].sum(1).argmin() for fold in range(FOLDS)])[folds]
+        """Each example's class, without the atoms barred to it, by settings that were chosen without its group."""
+        groups = np.unique(np.concatenate([self.trial_pixels.groups, examples.groups]))
+        trial_folds = np.searchsorted(groups, self.trial_pixels.groups) % FOLDS
+        best_without = np.array([self.losses[:, trial_folds != fold].sum(1).argmin() for fold in range(FOLDS)])
+        winners = best_without[np.searchsorted(groups, examples.groups) % FOLDS]
         found = np.empty(len(examples), np.intp)
         for winner in np.unique(winners):
             own = winners == winner

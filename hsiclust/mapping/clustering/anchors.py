@@ -7,7 +7,8 @@ import numpy as np
 
 from hsiclust.core.kmeans import nearest
 from hsiclust.cube.parallel import run_all
-from hsiclust.mapping.clustering.sample import Mosaic, draw
+from hsiclust.cube.sampling import draw
+from hsiclust.mapping.clustering.sample import SampleImage
 
 DISTANCES = (1, 2, 4)  # at which pixels count as touching
 MOST_CONTACTS = 200_000
@@ -21,11 +22,12 @@ class Anchors:
     contacts: np.ndarray  # (2, pair): the anchors of pixels that touch
 
     @classmethod
-    def of(cls, sample: Mosaic, count: int, random: np.random.Generator) -> Self:
+    def of(cls, sample: SampleImage, count: int, random: np.random.Generator) -> Self:
         """The pixels grouped around `count` random ones, or fewer if the sample has fewer distinct pixels."""
         rows = sample.rows
         starts = _distinct(rows)
-        _, owners, sizes = np.unique(_owners(rows, rows[starts[draw(len(starts), count, random)]]), False, True, True)
+        seeds = rows[starts[draw(len(starts), count, random)]]
+        _, owners, sizes = np.unique(_owners(rows, seeds), return_inverse=True, return_counts=True)
         centres = np.column_stack([np.bincount(owners, column) / sizes for column in rows.T])
         pairs = np.hstack([sample.pairs(distance) for distance in DISTANCES])
         return cls(

@@ -6,7 +6,7 @@ import numpy as np
 
 from hsiclust.core.kmeans import cluster_means, kmeans
 from hsiclust.core.metrics import ari
-from hsiclust.mapping.clustering import ensemble
+from hsiclust.mapping.clustering import ddl_ssc
 from hsiclust.mapping.clustering.anchors import Anchors
 from hsiclust.mapping.clustering.settings import Settings
 from hsiclust.progress import task
@@ -20,12 +20,12 @@ DISCOUNT = 0.75  # coarse partitions agree too easily, so agreement is multiplie
 
 def trials(anchors: Anchors, settings: Settings, random: np.random.Generator) -> list[dict[str, float]]:
     """For each "k", the "agreement" of the draws' partitions (their mean adjusted Rand index), and its "score"."""
-    members = ensemble.members(anchors, MOST, settings, random)
-    costs, found = ensemble.costs(members, 2 * MOST), []
+    members = ddl_ssc.members(anchors, MOST, settings, random)
+    costs, found = ddl_ssc.costs(members, 2 * MOST), []
     counts = range(2, min(MOST, len(anchors.sizes)) + 1)
     with task("Trying counts", len(counts)) as advance:
         for count in counts:
-            embeddings = ensemble.embeddings(members, costs, count)
+            embeddings = ddl_ssc.embeddings(members, costs, count)
             partitions = [kmeans(rows, count, random, anchors.sizes, 2, 20).labels for rows in embeddings]
             tables = (np.bincount(a * count + b, anchors.sizes, count**2) for a, b in combinations(partitions, 2))
             agreement = float(np.mean([ari(table.reshape(count, count)) for table in tables]))

@@ -1,90 +1,46 @@
-"""From cubes to cluster maps."""
+"""From a sample to the features and prototypes of a clustering."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, Literal, overload
+from typing import Any
 
 import numpy as np
-import xarray as xr
 
-from hsiclust.cube.masks import Block
-from hsiclust.cube.parallel import one_blas_thread
+from hsiclust.choices import CLUSTERING_METHODS
+from hsiclust.core.kmeans import kmeans, lloyd
+from hsiclust.cube.blocks import Block
+from hsiclust.cube.parallel import run_all
+from hsiclust.cube.sampling import draw
 from hsiclust.errors import HsiclustError
-from hsiclust.mapping.clustering import ensemble
+from hsiclust.features.extractors import Features
 from hsiclust.mapping.clustering.anchors import Anchors
 from hsiclust.mapping.clustering.count import TRIAL, trials
-from hsiclust.mapping.clustering.features import Components
-from hsiclust.mapping.clustering.labeller import Features, Prototypes
+from hsiclust.mapping.clustering.ddl_ssc import anchor_count
+from hsiclust.mapping.clustering.features import SampleComponents
 from hsiclust.mapping.clustering.patches import patch_features
-from hsiclust.mapping.clustering.sample import Mosaic, gather
+from hsiclust.mapping.clustering.sample import SampleImage
 from hsiclust.mapping.clustering.settings import Settings
-from hsiclust.mapping.model import Model
-from hsiclust.mapping.result import LabelMap, first_maps
+from hsiclust.mapping.estimators.prototypes import NearestPrototype
 from hsiclust.progress import task
 
+STARTS = 10  # of k-means on the anchors
+PROTOTYPES = 256
 log = logging.getLogger(__name__)
 
 
-@overload
-def cluster(cube: xr.DataArray, k: int | Literal["auto"], **options: Any) -> LabelMap: ...
-@overload
-def cluster(
-    cube: list[xr.DataArray] | tuple[xr.DataArray, ...], k: int | Literal["auto"], **options: Any
-) -> list[LabelMap]: ...
-def cluster(  # type: ignore[misc]
-    cube: xr.DataArray | list[xr.DataArray] | tuple[xr.DataArray, ...],
-    k: int | Literal["auto"],
-    *,
-    method: str = "ddl-ssc",
-    seed: int = 0,
-    spatial_scale: int | None = None,
-    patch: int | None = None,
-    layers: int = 3,
-    joint: bool = True,
-) -> LabelMap | list[LabelMap]:
-    """Map a scene into clusters of like material, without labels.
-
-    Args:
-        cube: as from `open_scene`. A list of cubes is fitted as one, and gives a list of maps with the same labels.
-        k: the number of clusters, from 2 to 500, or "auto" to have one proposed.
-        method: "ddl-ssc", "ddl-kmeans" or "kmeans", all on the same features.
-        seed: of the draws of landmarks.
-        spatial_scale: the width in pixels of the window that is averaged, up to edges. 1 uses spectra alone, and an
-            even width counts as the next odd one. By default it is chosen from the scene.
-        patch: 3, 5 or 7, to use the thesis's patch features instead.
-        layers: the number of dictionaries, from 1 to 4.
-        joint: whether dictionaries are trained with the clustering term, or before it.
-
-    Returns:
-        The map, with clusters numbered from 1, largest first. `.model.record` holds the "settings" as they were
-        used, and the "evidence" for those that were chosen.
-    """
-    settings = Settings(k, method, seed, spatial_scale, patch, layers, joint)
-    cubes = list(cube) if isinstance(cube, list | tuple) else [cube]
-    if not cubes:
-        raise HsiclustError("There is no scene to cluster: the list is empty.")
-    scenes, blocks = gather(cubes)
-    with one_blas_thread():
-        labeller, record = fit(blocks, settings, ", ".join(scene.name for scene in scenes[:3]))
-    del blocks  # mapping frees the sample
-    ends = np.array([scene.value_range for scene in scenes])
-    value_range = float(ends.min()), float(ends.max())
-    model = Model(labeller, scenes[0].bands, value_range, np.arange(1, len(labeller.bounds)), {}, {}, record)
-    maps = first_maps(model, scenes)
-    return maps if isinstance(cube, list | tuple) else maps[0]
-
-
-def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototypes, dict[str, Any]]:
-    """The labeller for a sample, and the record of how it was made."""
-    least, evidence = 2 if settings.k == "auto" else settings.k, dict[str, Any]()
+def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Features, NearestPrototype, dict[str, Any]]:
+    """The features and the estimator for a sample, and the record of how they were made."""
+    least = 2 if settings.k == "auto" else settings.k
+    evidence: dict[str, Any] = {}
     _require(sum(int(block.valid.sum()) for block in blocks), "valid", least, name)
-    source = patch_features(blocks, settings.patch) if settings.patch else Components.of(blocks)
+    source = patch_features(blocks, settings.patch) if settings.patch else SampleComponents.of(blocks)
 
     def prepare(count: int) -> tuple[Features, Anchors, np.random.Generator]:
-        features, sample = _scaled(source, count, settings, evidence) if isinstance(source, Components) else source
+        scaled = _scaled(source, count, settings, evidence) if isinstance(source, SampleComponents) else source
+        features, sample = scaled
         random = np.random.default_rng(settings.seed)
-        anchors = Anchors.of(sample, ensemble.anchor_count(count), random)
+        anchors = Anchors.of(sample, anchor_count(count), random)
         _require(len(anchors.sizes), "distinct", least, name)
         return features, anchors, random
 
@@ -95,22 +51,42 @@ def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Prototy
     with task("Fitting", 2) as advance:
         features, anchors, random = prepare(count)
         advance(1)
-        labeller = Prototypes.distil(features, anchors, ensemble.partition(anchors, count, settings, random), random)
+        estimator = prototypes(anchors, partition(anchors, count, settings, random), random)
         advance(1)
-    used = asdict(settings) | {"k": len(labeller.bounds) - 1, "spatial_scale": 2 * labeller.halo + 1}
-    log.info("%s %d clusters at %s", "Proposed" if "k" in evidence else "Fitted", used["k"], _in_words(used, evidence))
-    return labeller, {"kind": "clustering", "method": used.pop("method"), "settings": used, "evidence": evidence}
+    used = asdict(settings) | {"k": len(estimator.bounds) - 1, "spatial_scale": 2 * features.halo + 1}
+    _log(used, evidence)
+    record = {"kind": "clustering", "method": used.pop("method"), "settings": used, "evidence": evidence}
+    return features, estimator, record
+
+
+def partition(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
+    """Each anchor's cluster, by k-means in the method's embedding."""
+    if len(anchors.sizes) <= count:
+        return np.arange(len(anchors.sizes))
+    embedding = CLUSTERING_METHODS[settings.method].load().embed(anchors, count, settings, random)
+    runs = run_all(lambda own: kmeans(embedding, count, own, anchors.sizes, starts=1, rounds=30), random.spawn(STARTS))
+    return min(runs, key=lambda run: float(run.inertia)).labels
+
+
+def prototypes(anchors: Anchors, labels: np.ndarray, random: np.random.Generator) -> NearestPrototype:
+    """Sum up each cluster's anchors in a few prototypes."""
+    groups = []
+    for label in np.unique(labels):
+        centres, sizes = anchors.centres[labels == label], anchors.sizes[labels == label]
+        count = max(round(PROTOTYPES * len(centres) / len(labels)), 3)
+        groups.append(lloyd(centres, centres[draw(len(centres), count, random)], sizes, 3).centres)
+    return NearestPrototype(np.concatenate(groups), np.cumsum([0, *map(len, groups)]))
 
 
 def _scaled(
-    components: Components, count: int, settings: Settings, evidence: dict[str, Any]
-) -> tuple[Features, Mosaic]:
+    components: SampleComponents, count: int, settings: Settings, evidence: dict[str, Any]
+) -> tuple[Features, SampleImage]:
     """The features at the user's spatial scale, or else at one that is chosen, with its signs put in `evidence`."""
     if settings.spatial_scale:
-        return components.at(settings.spatial_scale // 2)
+        return components.averaged(settings.spatial_scale // 2)
     signs = components.evidence(count)
     evidence["spatial_scale"] = {sign: round(value, 4) for sign, value in signs._asdict().items() if value < np.inf}
-    return components.at(signs.reach)
+    return components.averaged(signs.radius)
 
 
 def _require(pixels: int, kind: str, count: int, name: str) -> None:
@@ -120,10 +96,9 @@ def _require(pixels: int, kind: str, count: int, name: str) -> None:
         )
 
 
-def _in_words(used: dict[str, Any], evidence: dict[str, Any]) -> str:
+def _log(used: dict[str, Any], evidence: dict[str, Any]) -> None:
     width = used["spatial_scale"]
-    signs = ", ".join(
-        f"{sign} {round(value, 3 if value < 10 else 0):g}" for sign, value in evidence.get("spatial_scale", {}).items()
-    )
-    scale = f"a spatial scale of {width} pixels" if width > 1 else "a spatial scale of 1 pixel: spectra alone"
-    return f"{scale} (chosen from {signs})" if signs else scale
+    context = f"at a spatial scale of {width} pixels" if width > 1 else "from spectra alone"
+    log.info("%s %d clusters %s", "Proposed" if "k" in evidence else "Fitted", used["k"], context)
+    if "spatial_scale" in evidence:
+        log.debug("The spatial scale was chosen from %s", evidence["spatial_scale"])

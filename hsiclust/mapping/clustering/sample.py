@@ -8,19 +8,20 @@ import numpy as np
 import xarray as xr
 
 from hsiclust.cube.bands import Bands, ranges
-from hsiclust.cube.grid import tiles
-from hsiclust.cube.masks import Block
+from hsiclust.cube.blocks import Block
 from hsiclust.cube.parallel import run_all
+from hsiclust.cube.sampling import neighbour_pairs
 from hsiclust.cube.scene import Scene
+from hsiclust.cube.windows import tiles
 from hsiclust.errors import HsiclustError
 from hsiclust.mapping.model import check_scale
 
 SHARED_PIECES, PIECE = 40, (64, 64)  # what several scenes share between them
-GUTTER = 8  # masked rows between the blocks of a mosaic: more than any statistic looks across
+GUTTER = 8  # masked rows between the blocks: more than any statistic looks across
 log = logging.getLogger(__name__)
 
 
-class Mosaic(NamedTuple):
+class SampleImage(NamedTuple):
     """The sample's blocks as one `(y, x, f)` image, one below the other."""
 
     image: np.ndarray
@@ -33,13 +34,11 @@ class Mosaic(NamedTuple):
 
     def pairs(self, distance: int) -> np.ndarray:
         """`(2, pair)` places in `rows` of the valid pixels that lie this far apart in a column or in a row."""
-        places, valid = self.valid.cumsum(dtype=np.int32).reshape(self.valid.shape) - 1, self.valid
-        near, far = slice(-distance), slice(distance, None)
-        down, across = valid[near] & valid[far], valid[:, near] & valid[:, far]
-        return np.array([np.r_[places[end][down], places[:, end][across]] for end in (near, far)])
+        row_of_place = self.valid.cumsum(dtype=np.int32) - 1
+        return row_of_place[neighbour_pairs(self.valid, distance)]
 
 
-def mosaic(blocks: Sequence[Block], project: Callable[[np.ndarray], np.ndarray]) -> Mosaic:
+def project_sample(blocks: Sequence[Block], project: Callable[[np.ndarray], np.ndarray]) -> SampleImage:
     """`project` takes a block's `(band, y, x)` values to `(y, x, f)`."""
     images = run_all(lambda block: project(block.values), blocks)
     tops = np.cumsum([0, *(len(image) + GUTTER for image in images)])
@@ -48,22 +47,7 @@ def mosaic(blocks: Sequence[Block], project: Callable[[np.ndarray], np.ndarray])
     for top, image, block in zip(tops, images, blocks, strict=False):
         place = slice(top, top + len(image)), slice(image.shape[1])
         whole[place], valid[place] = image, block.valid
-    return Mosaic(whole, valid)
-
-
-def draw(total: int, count: int, random: np.random.Generator) -> np.ndarray:
-    """Up to `count` distinct places among `total`, ascending."""
-    return np.arange(total) if total <= count else np.sort(random.choice(total, count, replace=False))
-
-
-def draw_spectra(blocks: Sequence[Block], count: int, random: np.random.Generator) -> np.ndarray:
-    """About `count` valid `(pixel, band)` spectra, in float64."""
-    share = count / sum(int(block.valid.sum()) for block in blocks)
-    places = [np.flatnonzero(block.valid & (random.random(block.valid.shape) < share)) for block in blocks]
-    spectra = [
-        block.values.reshape(len(block.values), -1).take(own, 1) for block, own in zip(blocks, places, strict=True)
-    ]
-    return np.concatenate(spectra, 1, dtype=np.float64).T
+    return SampleImage(whole, valid)
 
 
 def gather(cubes: Sequence[xr.DataArray]) -> tuple[list[Scene], list[Block]]:
@@ -87,7 +71,7 @@ def _share(blocks: Sequence[Block], count: int) -> list[Block]:
     order = np.random.default_rng(0).permutation(np.flatnonzero(sizes))
     kept = order[: min(np.searchsorted(sizes[order].cumsum(), count * PIECE[0] * PIECE[1]) + 1, 4 * count)]
     return [
-        Block(tile.moved(*block.window[:2]), block.values[:, *tile.slices].copy(), block.valid[tile.slices])
+        Block(tile.moved(*block.window[:2]), block.values[:, *tile.slices].copy(), block.mask[tile.slices])
         for block, tile in (pieces[place] for place in sorted(kept))
     ]
 

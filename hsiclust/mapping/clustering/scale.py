@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hsiclust.core.kmeans import kmeans, nearest
-from hsiclust.mapping.clustering.sample import Mosaic, draw
+from hsiclust.cube.sampling import draw
+from hsiclust.mapping.clustering.sample import SampleImage
 
 WIDEST, DENOISING = 63, 7  # pixels: the scale for fields, and for noise that hides them
 SPECKLE, GRAIN, OUTLINES, TEXTURE = 0.18, 0.05, 0.08, 2.0  # where each sign gives its full support
@@ -24,7 +25,7 @@ class Evidence(NamedTuple):
     texture: float  # the change between neighbours over what noise explains; infinite with too few bands to tell
 
     @property
-    def reach(self) -> int:
+    def radius(self) -> int:
         """How many pixels to each side to average over. The weakest sign decides."""
         need = self.speckle / SPECKLE
         pattern = self.grain * max(1 - 1 / self.texture, 0.1)  # the grain that noise does not explain
@@ -36,7 +37,7 @@ def _support(*ratios: float) -> float:
     return float(1 + np.log2(np.clip(min(ratios), 0.5, 1)))
 
 
-def speckle(sample: Mosaic, pairs: np.ndarray, links: np.ndarray, count: int) -> float:
+def speckle(sample: SampleImage, pairs: np.ndarray, links: np.ndarray, count: int) -> float:
     """The share of `pairs`, weighted by their `links`, that k-means puts in different clusters."""
     random, rows = np.random.default_rng(0), sample.rows
     centres = kmeans(rows[draw(len(rows), PIXELS, random)], count, random, starts=3, rounds=20).centres
@@ -44,7 +45,7 @@ def speckle(sample: Mosaic, pairs: np.ndarray, links: np.ndarray, count: int) ->
     return float(links @ (first != second) / max(links.sum(), 1))
 
 
-def outlines(sample: Mosaic) -> float:
+def outlines(sample: SampleImage) -> float:
     """Near 0 for specks and blobs, and higher the more that edges run on."""
     image, valid = sample
     whole = valid[1:, 1:] & valid[:-1, :-1] & valid[1:, :-1] & valid[:-1, 1:]

@@ -6,6 +6,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProcessingOutputString, QgsRasterLayer
 
+from .choices import CLUSTERING_METHODS, SELECTION_METHODS, SPATIAL_FORMS, summary  # copied in from the package
 from .command import Command
 from .layers import show_composite
 from .options import Choice, File, FileOutput, Integer, Labels, Layer, OneSwitch, Raster, RasterOutput, Switch, Text
@@ -54,8 +55,8 @@ class SelectBands(Command):
         Choice(
             "METHOD",
             "Method",
-            "dctl-ssc needs PyTorch beside hsiclust. Those after it are baselines.",
-            choices=("dtlk", "dctl-ssc", "ssc", "opbs", "ward", "uniform"),
+            summary(SELECTION_METHODS),
+            choices=tuple(SELECTION_METHODS),
         ),
         BANDS,
         Text("REQUIRE_BANDS", "Always include these bands", BAND_LISTS, advanced=True),
@@ -92,7 +93,7 @@ class Cluster(Command):
     options = (
         SCENE,
         Text("K", "Number of clusters, or auto", "auto proposes a number.", optional=False, default="auto", flag="-k"),
-        Choice("METHOD", "Method", "kmeans is the baseline.", choices=("ddl-ssc", "ddl-kmeans", "kmeans")),
+        Choice("METHOD", "Method", summary(CLUSTERING_METHODS), choices=tuple(CLUSTERING_METHODS)),
         BANDS,
         SPATIAL_SCALE,
         *FITTING,
@@ -154,7 +155,7 @@ class Classify(Scored):
             "Use of neighbours",
             "composite adds their mean to the kernel, joint gives a window one support, none uses spectra alone.",
             advanced=True,
-            choices=("composite", "joint", "none"),
+            choices=SPATIAL_FORMS,
         ),
         SPATIAL_SCALE,
         CLASS_MAP,

@@ -5,6 +5,7 @@ import pytest
 
 import hsiclust as hc
 from hsiclust.mapping.classification import fitting
+from hsiclust.mapping.tiles import map_tile
 from tests.scenes import SAMPLE, SAMPLE_LABELS, fields
 
 
@@ -97,10 +98,10 @@ def test_tiles_join_without_seams_and_a_saved_model_repeats_them(spatial, scale,
     stored, truth = fields(24, 330, 8, noise=900, size=(12, 37))
     cube = cube_of(stored)
     result = hc.classify(cube, few(truth, 5), spatial=spatial, spatial_scale=scale)
-    labeller, valid = result.model.labeller, np.ones(truth.shape, bool)
-    index, margin = labeller.label(labeller.project(result.scene.sample[0].values, valid), valid, np.s_[:, :])
-    assert (result.labels.values != index + 1).sum() <= 2
-    assert np.isclose(result.margin.values, margin, atol=1e-3).mean() > 0.99
+    model, valid = result.model, np.ones(truth.shape, bool)
+    whole = map_tile(model.features, model.estimator, model.features.projection(cube.values), valid, np.s_[:, :])
+    assert (result.labels.values != whole["labels"]).sum() <= 2
+    assert np.isclose(result.margin.values, whole["margin"], atol=1e-3).mean() > 0.99
     result.model.save(tmp_path / "model.npz")
     assert np.array_equal(hc.load_model(tmp_path / "model.npz").apply(cube).labels, result.labels)
 

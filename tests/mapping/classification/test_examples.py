@@ -5,7 +5,7 @@ import hsiclust as hc
 from hsiclust.cube.scene import Scene
 from hsiclust.labels.pixels import labelled_pixels
 from hsiclust.mapping.classification.examples import fair_order, labelled_data, pick, ranks, read_windows
-from hsiclust.mapping.classification.features import PixelFeatures
+from hsiclust.mapping.classification.features import FeatureSpace
 from hsiclust.mapping.classification.fitting import validation_groups
 from tests.scenes import fields
 
@@ -52,8 +52,9 @@ def test_picks_the_labelled_spectra_that_have_data(scattered):
 @pytest.mark.parametrize("joint", [False, True])
 def test_features_read_by_tiles_are_those_of_the_whole_image(scattered, joint):
     scene, values, _, pixels = scattered
-    features = PixelFeatures.fit(scene, np.random.default_rng(0))
+    features = FeatureSpace.fit(scene.sample)
     image = features.projection(np.nan_to_num(values).astype(np.float32))
-    samples, windows = features.around(image, np.isfinite(values[0]), pixels.rows, pixels.columns, joint, 3)
+    places = pixels.rows * image.shape[1] + pixels.columns
+    samples, windows = features.at(joint, 3).extract(image, np.isfinite(values[0]), places)
     wanted = np.where(windows[..., None] < 0, np.nan, samples[windows]) if joint else samples[:, None]
-    np.testing.assert_allclose(read_windows(scene, features, pixels, joint, 3), wanted, atol=1e-3)
+    np.testing.assert_allclose(read_windows(scene, features.at(joint, 3), pixels), wanted, atol=1e-3)

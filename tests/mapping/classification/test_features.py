@@ -4,13 +4,13 @@ from scipy.spatial.distance import pdist
 
 import hsiclust as hc
 from hsiclust.cube.scene import Scene
-from hsiclust.mapping.classification.features import VIEWS, PixelFeatures, reach
+from hsiclust.mapping.classification.features import VIEWS, FeatureSpace, halo_of
 from tests.scenes import fields
 
 
 def fitted(stored):
     scene = Scene(hc.as_cube(stored.transpose(1, 2, 0)))
-    features = PixelFeatures.fit(scene, np.random.default_rng(0))
+    features = FeatureSpace.fit(scene.sample)
     return features, features.projection(stored.astype(np.float32))
 
 
@@ -23,19 +23,19 @@ def test_the_bands_view_measures_standardised_bands():
 
 
 @pytest.mark.parametrize("scale", [1, 2, 3])
-def test_means_look_exactly_as_far_as_the_reach(scale):
+def test_means_look_exactly_as_far_as_the_halo(scale):
     features, image = fitted(fields(3, 70, 6, materials=1)[0])
-    valid, corner = np.ones((3, 70), bool), (np.array([0]), np.array([0]))
+    valid, corner = np.ones((3, 70), bool), np.array([0])
 
     def seen(width):
-        return features.around(image[:, :width], valid[:, :width], *corner, False, scale)[0]
+        return features.at(False, scale).extract(image[:, :width], valid[:, :width], corner).vectors
 
-    assert np.array_equal(seen(reach(False, scale) + 1), seen(70))
-    assert not np.array_equal(seen(reach(False, scale) // 2), seen(70))
+    assert np.array_equal(seen(halo_of(False, scale) + 1), seen(70))
+    assert not np.array_equal(seen(halo_of(False, scale) // 2), seen(70))
 
 
 def test_a_window_starts_at_its_pixel_and_skips_holes_and_edges():
     features, image = fitted(fields(3, 3, 6)[0])
     valid = np.arange(9).reshape(3, 3) != 1
-    windows = features.around(image, valid, np.array([0]), np.array([2]), True, 1)[1]
+    windows = features.at(True, 1).extract(image, valid, np.array([2])).windows
     assert windows.tolist() == [[2, -1, -1, -1, -1, -1, 4, 5, -1]]

@@ -3,7 +3,8 @@ import pytest
 
 import hsiclust as hc
 from hsiclust.core.metrics import contingency, matched_accuracy, nmi
-from hsiclust.cube.grid import tiles
+from hsiclust.cube.windows import tiles
+from hsiclust.mapping.tiles import map_tile
 from tests.scenes import SAMPLE, SAMPLE_LABELS, fields, wavelengths
 
 
@@ -108,14 +109,14 @@ def test_a_fine_pattern_is_not_averaged():
 @pytest.mark.parametrize("options", [{"spatial_scale": 41}, {"patch": 5}])
 def test_tiles_leave_no_seams(options):
     result = hc.cluster(hc.open_scene(SAMPLE)[::10, :100, :90], 8, method="kmeans", **options)
-    labeller, (block,) = result.model.labeller, result.scene.sample
-    image, valid = labeller.project(block.values, block.valid), block.valid
-    index, margin = labeller.label(image, valid, block.window.slices)
+    features, (block,) = result.model.features, result.scene.sample
+    image, valid = features.projection(block.values), block.valid
+    whole = map_tile(features, result.model.estimator, image, valid, block.window.slices)
     for tile in tiles(valid.shape, (32, 32)):
-        outer = tile.grown(labeller.halo, valid.shape)
-        own = labeller.label(image[outer.slices], valid[outer.slices], tile.within(outer))
-        np.testing.assert_array_equal(own[0], index[tile.slices])
-        np.testing.assert_allclose(own[1], margin[tile.slices], atol=2e-3)
+        outer = tile.grown(features.halo, valid.shape)
+        own = map_tile(features, result.model.estimator, image[outer.slices], valid[outer.slices], tile.within(outer))
+        np.testing.assert_array_equal(own["labels"], whole["labels"][tile.slices])
+        np.testing.assert_allclose(own["margin"], whole["margin"][tile.slices], atol=2e-3)
 
 
 def test_the_seed_alone_decides_the_map():

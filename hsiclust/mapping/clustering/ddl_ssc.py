@@ -8,10 +8,10 @@ import numpy as np
 from hsiclust.core.cut import spectrum
 from hsiclust.core.dictionary import DeepDictionary
 from hsiclust.core.expression import local_expression
-from hsiclust.core.kmeans import KMeansTerm, cluster_means, kmeans, lloyd, squared_distances
+from hsiclust.core.kmeans import cluster_means, lloyd, squared_distances
 from hsiclust.cube.parallel import run_all
+from hsiclust.cube.sampling import draw
 from hsiclust.mapping.clustering.anchors import Anchors
-from hsiclust.mapping.clustering.sample import draw
 from hsiclust.mapping.clustering.settings import Settings
 
 MEMBERS = 8
@@ -27,7 +27,6 @@ FAR = 1.0  # in deviations of the features: links longer than this are faint
 FAINT = 0.01
 LOOP = 0.02  # each landmark's link to itself, so that a rare material far from the rest can stand alone
 LEAST_SHARE = 1e-4  # of the wide kernel beside the graph, which holds its pieces together
-STARTS = 10
 
 
 def anchor_count(count: int) -> int:
@@ -38,19 +37,10 @@ def _landmark_count(count: int) -> int:
     return max(LANDMARKS, 2 * count)
 
 
-def partition(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
-    """Each anchor's cluster."""
-    if len(anchors.sizes) <= count:
-        return np.arange(len(anchors.sizes))
-    if settings.method == "kmeans":
-        embedding = anchors.centres
-    elif settings.method == "ddl-kmeans":
-        embedding = _kmeans_codes(anchors, count, settings, random)
-    else:
-        drawn = members(anchors, count, settings, random)
-        embedding = np.hstack(embeddings(drawn, costs(drawn, 2 * count), count))
-    runs = run_all(lambda own: kmeans(embedding, count, own, anchors.sizes, 1, 30), random.spawn(STARTS))
-    return min(runs, key=lambda run: float(run.inertia)).labels
+def embed(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
+    """The anchors in the embeddings of all draws, side by side."""
+    drawn = members(anchors, count, settings, random)
+    return np.hstack(embeddings(drawn, costs(drawn, 2 * count), count))
 
 
 def members(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> list["Member"]:
@@ -75,7 +65,7 @@ class Member:
         landmarks, sizes = cluster_means(anchors.centres, owners, len(used), anchors.sizes)
         weights = sizes / sizes.mean()
 
-        model = _dictionary(landmarks, weights, settings)
+        model = dictionaries(landmarks, weights, settings)
         term = local_expression(model.codes, CANDIDATES, mu=MU, weights=weights)
         for _ in range(ROUNDS):
             model.update(term if settings.joint else None)
@@ -121,18 +111,7 @@ def _support(contacts: np.ndarray, owners: np.ndarray, linked: np.ndarray) -> np
     return UNTOUCHED + contacts / usual if usual else 1.0
 
 
-def _kmeans_codes(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
-    """DDLK's codes of the anchors."""
-    weights = anchors.sizes / anchors.sizes.mean()
-    model = _dictionary(anchors.centres, weights, settings)
-    term = KMeansTerm(kmeans(model.codes, count, random, weights, 3).labels, count, 1.0, weights)
-    for _ in range(ROUNDS):
-        model.update(term if settings.joint else None)
-        term = term.refit(model.forward(model.samples))
-    return model.forward(model.samples)
-
-
-def _dictionary(rows: np.ndarray, weights: np.ndarray, settings: Settings) -> DeepDictionary:
+def dictionaries(rows: np.ndarray, weights: np.ndarray, settings: Settings) -> DeepDictionary:
     """Patch features are redundant, and halve at each layer as in the thesis. The default ones narrow gently."""
     narrowing = 0.5 if settings.patch else 0.9
     widths = [
