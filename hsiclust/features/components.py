@@ -26,16 +26,18 @@ class Components(NamedTuple):
     covariance: np.ndarray
 
 
-def noise_adjusted_components(blocks: Sequence[Block], bands: np.ndarray | slice = slice(None)) -> Components:
+def noise_adjusted_components(
+    blocks: Sequence[Block], bands: np.ndarray | slice = slice(None), brightness_power: float = 0.5
+) -> Components:
     """The leading components of a sample, once each band is divided by its noise. The seed plays no part."""
     spectra = draw_spectra(blocks, PIXELS, np.random.default_rng(0))[:, bands].astype(np.float64)
-    spectra *= brightness_weights(spectra.T)[:, None]
+    spectra *= brightness_weights(spectra.T, brightness_power)[:, None]
     mean = spectra.mean(0)
     covariance = robust_covariance(spectra - mean, floor=1e-10 * np.square(spectra).mean(0) + 1e-30)
     noise = band_noise(covariance)
     variances, axes = leading_axes(covariance / np.outer(noise, noise), COMPONENTS)
     weights = axes / noise[:, None]
-    projection = Projection(weights.astype(np.float32), (mean @ weights).astype(np.float32))
+    projection = Projection(weights.astype(np.float32), (mean @ weights).astype(np.float32), brightness_power)
     return Components(projection, variances, axes.T * noise, mean, covariance)
 
 

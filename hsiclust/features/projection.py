@@ -10,14 +10,14 @@ import numpy as np
 class Projection:
     axes: np.ndarray  # (band, component) float32
     centre: np.ndarray  # (component,) float32
-    damps_brightness: bool = True
+    brightness_power: float = 0.5  # see `brightness_weights`
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """(band, ...) values to (..., component)."""
         spectra = values.reshape(len(values), -1)
         components = spectra.T @ self.axes
-        if self.damps_brightness:
-            components *= brightness_weights(spectra)[:, None]
+        if self.brightness_power:
+            components *= brightness_weights(spectra, self.brightness_power)[:, None]
         components -= self.centre
         return components.reshape(*values.shape[1:], len(self.centre))
 
@@ -27,10 +27,10 @@ class Projection:
         return replace(self, axes=axes.astype(np.float32), centre=np.asarray(centre, np.float32))
 
 
-def brightness_weights(spectra: np.ndarray) -> np.ndarray:
-    """One over the root of each (band, pixel) spectrum's length.
+def brightness_weights(spectra: np.ndarray, power: float = 0.5) -> np.ndarray:
+    """One over this power of each (band, pixel) spectrum's length.
 
-    That halves the effect of shade, yet keeps dark materials apart from bright ones.
+    A power of 1 removes brightness. A lower one damps shade, yet keeps dark materials apart from bright ones.
     """
     squares = np.einsum("bn,bn->n", spectra, spectra)
-    return 1 / np.sqrt(np.sqrt(np.where(squares > 0, squares, 1)))
+    return np.where(squares > 0, squares, 1) ** (-power / 2)

@@ -50,6 +50,11 @@ def smooth(features: np.ndarray, costs: np.ndarray, radius: int) -> np.ndarray:
     return current
 
 
+def path_costs(costs: np.ndarray, distance: int) -> np.ndarray:
+    """`costs`, laid out as `changes` are, summed on the way to the pixels this far below and to the right."""
+    return np.array([_path({1: costs[axis]}, distance, axis) for axis in (0, 1)])
+
+
 def _path(known: dict[int, np.ndarray], step: int, axis: int) -> np.ndarray:
     """The costs summed from each pixel to the one a step on. A path that leaves the image has an infinite part."""
     if step not in known:

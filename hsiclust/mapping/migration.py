@@ -48,7 +48,7 @@ def _fields(value: Any, arrays: Arrays) -> Any:
 
 def _projection(features: dict[str, Any]) -> Projection:
     stored = features["projection"]
-    return Projection(stored["axes"], stored["centre"], damps_brightness=stored["even"])
+    return Projection(stored["axes"], stored["centre"], brightness_power=0.5 if stored["even"] else 0.0)
 
 
 def _clustering(labeller: dict[str, Any]) -> tuple[Features, Estimator]:

@@ -23,7 +23,7 @@ def patch_features(blocks: Sequence[Block], size: int) -> tuple[PatchComponents,
     mean = spectra.mean(0)
     variances, axes = principal_axes(spectra - mean, COMPONENTS)
     axes /= np.sqrt(variances.sum()) * size
-    projection = Projection(axes.astype(np.float32), (mean @ axes).astype(np.float32), damps_brightness=False)
+    projection = Projection(axes.astype(np.float32), (mean @ axes).astype(np.float32), brightness_power=0.0)
 
     image, valid = project_sample(blocks, projection)
     places = np.flatnonzero(valid)
