@@ -2,7 +2,7 @@
 
 import numpy as np
 
-SKIPPED_BANDS = 0
+SKIPPED_BANDS = 2  # on each side of a band; see `regression_residuals`
 LEAST_NOISE = 0.25  # as a share of the median band's; repeated and interpolated bands seem to have none
 
 
