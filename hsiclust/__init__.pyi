@@ -12,6 +12,7 @@ from .scenes.description import describe as describe
 from .scenes.description import screen as screen
 from .scenes.opening import as_cube as as_cube
 from .scenes.opening import open_scene as open_scene
+from .scenes.resampling import resample as resample
 from .scenes.writing import write_scene as write_scene
 from .selection.compare import compare_bands as compare_bands
 from .selection.pipeline import BandSelector as BandSelector

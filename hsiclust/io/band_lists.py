@@ -195,14 +195,16 @@ def _column_of(path: Path, bands: Bands) -> BandList:
     raise HsiclustError(f"{path} has several columns. Add a header row that calls one 'band' or 'wavelength'.")
 
 
-def read_wavelengths(given: str | os.PathLike[str] | ArrayLike, count: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """Wavelengths and perhaps widths, in nanometres, for `count` bands: from numbers, a table or an ENVI header."""
+def read_wavelengths(
+    given: str | os.PathLike[str] | ArrayLike, count: int | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Wavelengths and perhaps widths in nanometres, from numbers, a table or a header. `count` is how many belong."""
     if not isinstance(given, str | os.PathLike):
         name, (centres, fwhm) = "The list", to_nanometres(np.asarray(given, float).ravel(), None, None)
     elif Path(given).suffix.lower() == ".hdr":
         from hsiclust.io.header import Header
 
-        name, (centres, fwhm) = str(given), Header.read(Path(given)).wavelengths(count)
+        name, (centres, fwhm) = str(given), Header.read(Path(given)).wavelengths(count or 0)
     else:
         name, columns = str(given), read_columns(Path(given))
         counters = [[str(n + start) for n in range(len(columns[0].cells))] for start in (0, 1)]
@@ -218,7 +220,9 @@ def read_wavelengths(given: str | os.PathLike[str] | ArrayLike, count: int) -> t
             raise HsiclustError(
                 f"{name}: its columns are not wavelengths and widths. Add a header row that names them."
             )
-    if centres is None or len(centres) != count:
+    if centres is None and count is None:
+        raise HsiclustError(f"{name} gives no wavelengths. Add a header row that calls one column 'wavelength'.")
+    if centres is None or len(centres) != (count or len(centres)):
         found = "no" if centres is None else len(centres)
         raise HsiclustError(f"{name} gives {found} wavelengths, but the scene has {count} bands. Give one for each.")
     return centres, fwhm

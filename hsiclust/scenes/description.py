@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -76,5 +77,6 @@ def screen(cube: CubeLike) -> xr.DataArray:
     >>> hc.screen(values).sel(band=[2, 3])["fault"].values.tolist()
     ['', 'constant']
     """
+    import_module("rioxarray")  # brings `.rio`
     surveyed = survey(to_cube(cube))
     return with_fill_mask(surveyed.cube, surveyed.reader.take(np.flatnonzero(surveyed.reader.shows_fill)))

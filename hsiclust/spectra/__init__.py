@@ -1,0 +1,1 @@
+"""The spectral responses of sensors and filters, and resampling from one set of bands to another."""
