@@ -18,7 +18,7 @@ from hsiclust.assess.scoring import score
 from hsiclust.assess.tally import Preview, Tally, tally_map
 from hsiclust.core import metrics
 from hsiclust.errors import HsiclustError
-from hsiclust.io.maps import MAX_LABEL, layer_attrs, read_attrs
+from hsiclust.io.maps import MAX_LABEL, layer_attrs, layer_encoding, read_attrs
 from hsiclust.io.staging import TRAINING_SUFFIX
 from hsiclust.labels.class_map import ClassMapLike, recode
 from hsiclust.labels.classes import ZERO, LabelClass, check_joinable, listing, lookup_table
@@ -247,4 +247,6 @@ def _classified(
     values = np.zeros(labels.shape, table.dtype)
     for rows in strips(labels.shape):
         values[rows] = table[labels.values[rows]]
-    return xr.DataArray(values, labels.coords, labels.dims, "labels", layer_attrs(record, names, colours))
+    classified = xr.DataArray(values, labels.coords, labels.dims, "labels", layer_attrs(record, names, colours))
+    classified.encoding = layer_encoding(record)
+    return classified

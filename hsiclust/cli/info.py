@@ -31,6 +31,7 @@ def info(scene: Path, reading: "SceneOptions", as_json: bool) -> None:
     centres, count = facts["wavelengths"], facts["band_count"]
     lines = [
         ("Scene", scene),
+        *([("Product", facts["product"])] if facts["product"] else []),
         ("Size", f"{facts['width']} x {facts['height']} pixels, stored as {facts['dtype']}"),
         ("Bands", f"{count}, of which {count - len(facts['left_out'])} are usable"),
         *(("Left out", f"{ranges(bands)}: {why}") for why, bands in by_reason(facts["left_out"]).items()),

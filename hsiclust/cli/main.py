@@ -13,7 +13,7 @@ import click
 
 from hsiclust.version import __version__
 
-COMMANDS = ("info", "select-bands", "cluster", "classify", "apply", "evaluate", "compare-bands", "qgis")
+COMMANDS = ("info", "convert", "select-bands", "cluster", "classify", "apply", "evaluate", "compare-bands", "qgis")
 
 
 class Commands(click.Group):

@@ -35,7 +35,32 @@ def scene_options(function: Function) -> Function:
             metavar="FILE",
             help="Use only pixels in these polygons, or where this raster is not 0.",
         ),
+        scene_option(
+            "--invalid-mask",
+            type=INPUT,
+            multiple=True,
+            metavar="FILE",
+            help="Leave out pixels in these polygons, or where this raster is not 0.",
+        ),
+        scene_option(
+            "--mask-values",
+            multiple=True,
+            metavar="LIST",
+            help="Leave out only where --invalid-mask has these values: 3,8-10.",
+        ),
+        scene_option("--keep-clouds", is_flag=True, help="Ignore a product's cloud, cirrus and shadow flags."),
+        scene_option(
+            "--area",
+            metavar="W,S,E,N|FILE",
+            help="Crop to this box in the scene's CRS, or to a vector file's features.",
+        ),
+        scene_option("--white", type=INPUT, metavar="FILE", help="A camera's white reference: gives reflectance."),
+        scene_option("--dark", type=INPUT, metavar="FILE", help="Its dark reference."),
         scene_option("--wavelengths", type=INPUT, metavar="FILE", help="A table of them, in place of the file's."),
-        scene_option("--variable", metavar="NAME", help="The cube in a .mat file that holds several."),
-        scene_option("--remote", is_flag=True, help="Let a local file, such as a VRT, refer to the network."),
+        scene_option(
+            "--variable", metavar="NAME", help="The cube in a MATLAB, NetCDF or Zarr file that holds several."
+        ),
+        scene_option(
+            "--remote", is_flag=True, help="Let a local file, such as a VRT or a STAC item, refer to the network."
+        ),
     )

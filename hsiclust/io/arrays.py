@@ -16,7 +16,6 @@ from hsiclust.io.raw import RawSource, strides_of
 from hsiclust.io.source import Source, check_shape, states_of
 
 _EXPECTED = {2: "a 2-D array (y, x)", 3: "a 3-D cube (y, x, band)"}
-_NOT_NUMBERS = ("cell", "struct", "char", "sparse", "object", "function", "opaque", "unknown")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -68,37 +67,3 @@ def open_npy(path: Path, dimensions: int) -> RawSource:
     path = path.absolute()
     layout: dict[str, Any] = {"binary": path, "stored_dtype": dtype, "strides": strides, "skip": skip}
     return RawSource(files=(path,), watched=states_of(path), **layout, **described)
-
-
-def open_mat(path: Path, dimensions: int, variable: str | None) -> ArraySource:
-    import scipy.io
-
-    try:
-        listed = {name: shape for name, shape, kind in scipy.io.whosmat(path) if kind not in _NOT_NUMBERS}
-        variable = _variable(path, listed, dimensions, variable)
-        array = scipy.io.loadmat(path, variable_names=[variable])[variable]
-    except HsiclustError:
-        raise
-    except NotImplementedError as error:
-        raise HsiclustError(
-            f"{path} is in MATLAB's v7.3 (HDF5) format, which is not supported. Convert it in MATLAB with "
-            "save('scene.mat', 'cube', '-v7'), or in Python with "
-            "numpy.save('scene.npy', h5py.File(path)['cube'][()].T)."
-        ) from error
-    except Exception as error:  # scipy's parser fails in many ways
-        raise HsiclustError(f"{path} is damaged or not a MATLAB file: {error}") from error
-    return from_array(array, path, dimensions, files=(path.absolute(),), tags={"variable": variable})
-
-
-def _variable(path: Path, shapes: dict[str, tuple[int, ...]], dimensions: int, named: str | None) -> str:
-    fitting = [
-        name for name, shape in shapes.items() if len(shape) == dimensions and (dimensions == 3 or min(shape) > 1)
-    ]
-    if named in shapes or (named is None and len(fitting) == 1):
-        return named or fitting[0]
-    held = ", ".join(f"{name} {shape}" for name, shape in shapes.items()) or "no arrays"
-    if named or not fitting:
-        wanted = f"no variable '{named}'" if named else f"no variable that is {_EXPECTED[dimensions]}"
-        raise HsiclustError(f"{path} has {wanted}. It holds {held}.")
-    option = "--variable" if dimensions == 3 else "the field option"
-    raise HsiclustError(f"{path} has several variables that could be meant: {held}. Name one with {option}.")

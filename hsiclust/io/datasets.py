@@ -1,5 +1,6 @@
 """Opening files with GDAL: only the drivers that we list, no network unless allowed, and a small cache."""
 
+import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,10 @@ from hsiclust.errors import HsiclustError
 DRIVERS = ("GTiff", "VRT", "HFA", "JP2OpenJPEG", "PNG")
 _CACHE_BYTES = 4 << 20  # reads are aligned with the file's blocks, so a larger cache would only hold a second copy
 _OFFLINE = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none"}  # GDAL's network file systems then open no other address
+
+_ONLINE = {"GDAL_HTTP_MAX_RETRY": 3, "GDAL_HTTP_RETRY_DELAY": 1, "GDAL_HTTP_CONNECTTIMEOUT": 30}
+_ONLINE |= {"GDAL_HTTP_LOW_SPEED_TIME": 60, "GDAL_HTTP_LOW_SPEED_LIMIT": 1}
+_ALONE = {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}  # no sidecars, which could not be checked first
 
 # Scenes without georeferencing are common, and `catch_warnings` is not safe in threads.
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
@@ -58,15 +63,14 @@ def opened(
     """
     try:
         with (
-            rasterio.Env(**({} if remote else _OFFLINE)),
+            rasterio.Env(**(_ONLINE if remote else _OFFLINE), **(_ALONE if str(path).startswith("/vsi") else {})),
             small_cache,
             rasterio.DatasetReader(str(path), driver=list(drivers)) as dataset,
         ):
             yield dataset
     except (RasterioError, UnicodeError) as error:
         if "not recognized" in str(error):
-            raise UnknownFormatError(
-                f"{name or path} is not in a supported format, and has no ENVI header beside it. "
-                "Give an ENVI, GeoTIFF, VRT, .mat or .npy file."
-            ) from error
-        raise HsiclustError(f"Cannot read {name or path}, which may be damaged: {error.__cause__ or error}") from error
+            raise UnknownFormatError(f"{name or path} is not in a supported format.") from error
+        cause = re.sub(r"\?[^\s'\"]+", "", str(error.__cause__ or error)).rstrip(". ")  # a URL's query may be a secret
+        fix = "Check the connection" if remote else "It is truncated or damaged: copy it again"
+        raise HsiclustError(f"Cannot read {name or path}: {cause}. {fix}.") from error

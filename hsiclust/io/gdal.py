@@ -1,7 +1,8 @@
 """GeoTIFF, COG, VRT and the other formats that rasterio reads for us."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ class GdalSource(Source):
     alpha: int | None = None
     pages: tuple[str, ...] = ()  # of a TIFF that has a page for each band
     plain_strips: bool = False  # whether the file is in strips that need no decoding
+    is_mixed: bool = False  # whether the bands differ in type or nodata, as those of a virtual stack may
     remote: bool = False
 
     def stored(self, bands: np.ndarray, window: Window) -> np.ndarray:
@@ -37,7 +39,18 @@ class GdalSource(Source):
     def read_stored(self, bands: np.ndarray, window: Window) -> np.ndarray:
         if self.pages:
             return np.concatenate([self._read(self.pages[band], [1], window) for band in bands])
+        if self.is_mixed:
+            return self._read_mixed(self.indexes[bands].tolist(), window)
         return self._read(self.path, self.indexes[bands].tolist(), window)
+
+    def _read_mixed(self, indexes: list[int], window: Window) -> np.ndarray:
+        """Each band in a type that holds them all. Where their nodata values differ, each one's becomes NaN."""
+        out = np.empty((len(indexes), *window.shape), self.dtype)
+        with opened(self.path, self.name, remote=self.remote) as dataset:
+            for place, index in enumerate(indexes):
+                band = dataset.read(index, window=_ranges(window), masked=True)
+                out[place] = band.astype(self.dtype).filled(self.fill or 0)
+        return out
 
     def read_mask(self, window: Window) -> np.ndarray:
         if self.alpha:
@@ -54,51 +67,59 @@ def _ranges(window: Window) -> tuple[tuple[int, int], tuple[int, int]]:
     return (window.top, window.bottom), (window.left, window.right)
 
 
-def open_gdal(path: Path, remote: bool = False) -> GdalSource:
+def open_gdal(path: Path, remote: bool = False, has_alpha: bool = True) -> GdalSource:
+    """A local file, with its sidecars and whatever else it refers to. Without `has_alpha`, every band is data."""
     references = references_of(path, remote)
-    watched = states_of(*references.pixel_files)
+    watched, header = states_of(*references.pixel_files), _sidecar(path)
     with opened(path.absolute(), path, remote=remote) as dataset:
-        check_shape(path, (dataset.count, *dataset.shape))
-        alpha, pages = _alpha_band(dataset), _pages(dataset, path)
-        own = np.array([index for index in dataset.indexes if index != alpha])
-        _check_bands(dataset, own, path)
-        indexes = np.repeat(own, len(pages) or 1)
-        header = _sidecar(path)
-        bands, good = band_metadata(dataset, indexes.tolist(), header, paged=bool(pages))
-        gains, offsets, factor = _scale(dataset, indexes, header, references)
-        rows, columns = dataset.block_shapes[0]
-        flags = dataset.mask_flag_enums[0]
-        return GdalSource(
-            name=str(path),
-            files=(*sorted(references.files), *([header.path.absolute()] if header else [])),
-            watched=watched,
-            dtype=np.dtype(dataset.dtypes[0]),
-            grid=Grid.of_dataset(dataset),
-            bands=bands,
-            good=good,
-            nodata=header.nodata if header and dataset.nodata is None else dataset.nodata,
-            gains=gains,
-            offsets=offsets,
-            factor=factor,
-            header=header,
-            tags=dataset.tags(),
-            block=(max(rows, 128), max(columns, 2048)) if pages or dataset.driver == "VRT" else (rows, columns),
-            has_mask=bool(alpha) or (MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags),
-            path=path.absolute(),
-            indexes=indexes,
-            alpha=alpha,
-            pages=pages,
-            plain_strips=dataset.driver == "GTiff" and not dataset.compression and columns == dataset.width,
-            remote=remote,
-        )
+        source = _described(dataset, path.absolute(), str(path), header, references, has_alpha)
+    files = (*sorted(references.files), *([header.path.absolute()] if header else []))
+    return replace(source, files=files, watched=watched, remote=remote)
 
 
-def _check_bands(dataset: Any, indexes: np.ndarray, path: Path) -> None:
-    if len(set(dataset.dtypes)) > 1 or dataset.dtypes[0].startswith("complex"):
-        raise HsiclustError(f"{path} has complex or mixed data types. Convert it with gdal_translate -ot Float32.")
-    nodata = dataset.nodatavals
-    if len({str(nodata[index - 1]) for index in indexes}) > 1:
-        raise HsiclustError(f"{path} has a different nodata value in each band. Give it one, with gdalwarp -dstnodata.")
+def open_virtual(path: str, name: str, drivers: Sequence[str], remote: bool = False) -> GdalSource:
+    """A file in one of GDAL's virtual file systems, such as /vsizip/ or /vsicurl/. It is read without sidecars."""
+    with opened(path, name, drivers, remote) as dataset:
+        return replace(_described(dataset, path, name, None, References()), remote=remote)
+
+
+def _described(
+    dataset: Any, path: Path | str, name: str, header: Header | None, references: References, has_alpha: bool = True
+) -> GdalSource:
+    check_shape(name, (dataset.count, *dataset.shape))
+    alpha, pages = _alpha_band(dataset) if has_alpha else None, _pages(dataset, name)
+    indexes = np.repeat([index for index in dataset.indexes if index != alpha], len(pages) or 1)
+    if any(dtype.startswith("complex") for dtype in dataset.dtypes):
+        raise HsiclustError(f"{name} holds complex numbers. Convert it with gdal_translate -ot Float32.")
+    dtype, nodata = np.result_type(*dataset.dtypes), dataset.nodatavals
+    fills = tuple(nodata[index - 1] for index in indexes)
+    one_fill = len(set(map(str, fills))) == 1
+    bands, good = band_metadata(dataset, indexes.tolist(), header, paged=bool(pages))
+    gains, offsets, factor = _scale(dataset, indexes, header, references)
+    rows, columns = dataset.block_shapes[0]
+    flags = dataset.mask_flag_enums[0]
+    is_plain = dataset.driver == "GTiff" and not dataset.compression and isinstance(path, Path)
+    return GdalSource(
+        name=name,
+        dtype=dtype if one_fill else np.result_type(dtype, np.float32),
+        grid=Grid.of_dataset(dataset),
+        bands=bands,
+        good=good,
+        nodata=np.nan if not one_fill else header.nodata if header and fills[0] is None else fills[0],
+        gains=gains,
+        offsets=offsets,
+        factor=factor,
+        header=header,
+        tags=dataset.tags(),
+        block=(max(rows, 128), max(columns, 2048)) if pages or dataset.driver == "VRT" else (rows, columns),
+        has_mask=bool(alpha) or (MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags),
+        path=path,
+        indexes=indexes,
+        alpha=alpha,
+        pages=pages,
+        plain_strips=is_plain and columns == dataset.width,
+        is_mixed=len(set(dataset.dtypes)) > 1 or not one_fill,
+    )
 
 
 def _alpha_band(dataset: Any) -> int | None:
@@ -115,7 +136,7 @@ def _alpha_band(dataset: Any) -> int | None:
     return None if len(values) and np.mean(values == values.max()) < 0.5 else index
 
 
-def _pages(dataset: Any, path: Path) -> tuple[str, ...]:
+def _pages(dataset: Any, path: str) -> tuple[str, ...]:
     """The pages of a TIFF that has one for each band. Pages of another size, such as thumbnails, are passed over."""
     if dataset.driver != "GTiff":
         return ()
@@ -160,12 +181,12 @@ def _scale(
 
 
 def _sidecar(path: Path) -> Header | None:
-    """The header that ENVI keeps beside a TIFF. One that describes another file is none of ours, even if unreadable."""
+    """The header that ENVI keeps beside a TIFF or JPEG 2000 file. One that describes another file is ignored."""
     for candidate in headers_of(path):
         try:
             header = Header.read(candidate)
         except HsiclustError:
             continue
-        if header.describes_tiff:
+        if path.suffix.lower() in header.image_suffixes:
             return header
     return None

@@ -116,5 +116,7 @@ class Header:
         return None if absent else self.number("data ignore value")
 
     @property
-    def describes_tiff(self) -> bool:
-        return "tiff" in self.get("file type").lower()
+    def image_suffixes(self) -> tuple[str, ...]:
+        """Those of the TIFF or JPEG 2000 file that the header describes; none if it describes a raw binary."""
+        kind = self.get("file type").lower().replace(" ", "")
+        return (".tif", ".tiff", ".gtiff") if "tiff" in kind else (".jp2", ".j2k") if "jpeg2000" in kind else ()

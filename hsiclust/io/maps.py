@@ -21,6 +21,7 @@ from hsiclust.io.staging import TRAINING_SUFFIX, PathLike, staged
 Colour = tuple[int, int, int]
 MAX_LABEL = 65_535
 RECORD_TAG = "HSICLUST"
+_TRAINING_KEY = "training_labels"
 _PALETTE = (
     "2f6db5 f08a24 3d9e48 d23c3c 8e62b8 f2d43d 35bfcf e77fbf 7d4f35 a5d977 "
     "1b2f6b ffc59a 0f5c3a 86123f c9b8e8 9a9419 a9d3f0 5c5c5c ff9a94 bdbdbd"
@@ -72,6 +73,8 @@ def layer_attrs(
     {'HSICLUST': '{"kind": "clustering", "names": {"1": "Reed"}}', 'nodata': 0}
     """
     described = dict(record)
+    if "training" in record:  # attributes end up in files that people pass on, so these go in `layer_encoding`
+        described["training"] = {key: entry for key, entry in record["training"].items() if key != "labels"}
     if names is not None:
         described["names"] = {int(value): name for value, name in names.items()}
     if colours is not None:
@@ -79,15 +82,22 @@ def layer_attrs(
     return {RECORD_TAG: json.dumps(described)} | ({} if names is None else {"nodata": 0})
 
 
+def layer_encoding(record: Mapping[str, Any]) -> dict[str, str]:
+    """Where a map's training labels lie, for its array's `encoding`: that follows a crop, but no library saves it."""
+    places = record.get("training", {}).get("labels")
+    return {_TRAINING_KEY: places} if places else {}
+
+
 def read_attrs(
-    attrs: Mapping[Any, Any], source: object = "The map"
+    attrs: Mapping[Any, Any], source: object = "The map", encoding: Mapping[Any, Any] | None = None
 ) -> tuple[dict[str, Any], dict[int, str], dict[int, Colour]]:
     """The record, names and colours in an array's attributes or a file's tags. Each is empty if it is not there."""
     try:
-        record = dict(attrs["record"] if isinstance(attrs.get("record"), dict) else {})
-        record |= json.loads(attrs.get(RECORD_TAG, "{}"))
+        record = dict(json.loads(attrs.get(RECORD_TAG, "{}")))
         if "training" in record:
             record["training"] = dict(record["training"])
+            if encoding and _TRAINING_KEY in encoding:
+                record["training"]["labels"] = encoding[_TRAINING_KEY]
         names = {int(value): str(name) for value, name in record.pop("names", {}).items()}
         colours = {int(value): (r, g, b) for value, (r, g, b) in record.pop("colours", {}).items()}
     except (AttributeError, TypeError, ValueError) as error:
@@ -100,7 +110,7 @@ def read_attrs(
 
 def write_map(labels: xr.DataArray, path: PathLike, overwrite: bool = False, inputs: Iterable[PathLike] = ()) -> None:
     """Write a (y, x) label layer as a GeoTIFF, with the names, colours and record in its attributes."""
-    record, names, colours = read_attrs(labels.attrs)
+    record, names, colours = read_attrs(labels.attrs, encoding=labels.encoding)
     with staged(path, overwrite, inputs, TIFF_SUFFIXES) as temporary:
         counts = np.zeros(MAX_LABEL + 1, np.int64)
         for _, values in _pieces(labels):
@@ -138,9 +148,6 @@ def _pieces(layer: xr.DataArray) -> Iterator[tuple[Window, np.ndarray]]:
 def _tag(
     out: Any, record: dict[str, Any], names: dict[int, str] | None = None, colours: dict[int, Colour] | None = None
 ) -> None:
-    """Where the training labels lie stays out of the raster, which is what people pass on."""
-    if "training" in record:
-        record = record | {"training": {key: entry for key, entry in record["training"].items() if key != "labels"}}
     out.update_tags(**{RECORD_TAG: layer_attrs(record, names, colours)[RECORD_TAG]})
 
 

@@ -1,8 +1,10 @@
 """Which files belong together: an ENVI header and its binary, and the sidecars of any input."""
 
+import os
 from pathlib import Path
 
 from hsiclust.errors import HsiclustError
+from hsiclust.io.header import Header
 
 TIFF_SUFFIXES = (".tif", ".tiff", ".gtiff")
 _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
@@ -10,7 +12,7 @@ _NEVER_BINARY = {*TIFF_SUFFIXES, *_SHAPEFILE} | {
     f".{suffix}"
     for suffixes in (
         "hdr sta enp ovr aux xml msk vrt qml roi tfw kml kmz shp gpkg geojson nc h5 mat npy npz zip tar",
-        "png jpg jpeg bmp svg pdf html json txt csv log md py ipynb bak",
+        "jp2 j2k he5 stx png jpg jpeg bmp svg pdf html json txt csv log md py ipynb bak",
     )
     for suffix in suffixes.split()
 }
@@ -48,17 +50,18 @@ def _has_own_header(binary: Path) -> bool:
     return any(header.stem.lower() == binary.name.lower() for header in headers_of(binary))
 
 
-def tiff_of(header: Path) -> Path:
-    stem = header.stem.lower()
-    for other in _namesakes(header):
-        if other.suffix.lower() in TIFF_SUFFIXES and stem in (other.name.lower(), other.stem.lower()):
+def image_of(header: Header) -> Path:
+    """The TIFF or JPEG 2000 file that a header describes."""
+    stem = header.path.stem.lower()
+    for other in _namesakes(header.path):
+        if other.suffix.lower() in header.image_suffixes and stem in (other.name.lower(), other.stem.lower()):
             return other
-    raise HsiclustError(f"{header} describes a TIFF file, but there is no such file beside it.")
+    raise HsiclustError(f"{header.path} describes a {header.get('file type')} file, but there is none beside it.")
 
 
 def companions(path: Path) -> set[Path]:
     """An input, and the files beside it that are read with it."""
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises an error for a long URL)
         return {path}
     if path.suffix.lower() == ".hdr":
         tiffs = [path.with_name(path.stem)] if Path(path.stem).suffix.lower() in TIFF_SUFFIXES else []

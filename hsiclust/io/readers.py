@@ -2,27 +2,29 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from hsiclust.errors import HsiclustError
-from hsiclust.io.arrays import open_mat, open_npy
+from hsiclust.io.addresses import address_in, open_address
+from hsiclust.io.archives import open_archive, split_archive
+from hsiclust.io.arrays import open_npy
+from hsiclust.io.datasets import UnknownFormatError
 from hsiclust.io.envi import open_envi
+from hsiclust.io.esri import is_esri_header, open_esri
 from hsiclust.io.gdal import open_gdal
 from hsiclust.io.header import Header
-from hsiclust.io.pairing import header_of, tiff_of
+from hsiclust.io.kinds import first_bytes, kind_of, not_a
+from hsiclust.io.matlab import open_matlab
+from hsiclust.io.pairing import header_of, image_of
+from hsiclust.io.products import desis, dlr, enmap, specim, wyvern
+from hsiclust.io.request import Request
 from hsiclust.io.source import Source
+from hsiclust.io.stac import describe_bands, read_item
+from hsiclust.io.text import read_text
 
-
-@dataclass(frozen=True)
-class Request:
-    """A file to open, and how."""
-
-    path: Path
-    dimensions: int = 3  # of the array that a file of bare arrays must hold: 3, or 2 for labels
-    variable: str | None = None
-    remote: bool = False  # whether the file may refer to the network
+_FORMATS = "Give a sensor's product, or an ENVI, GeoTIFF, VRT, NetCDF, Zarr, .mat or .npy file."
 
 
 class Reader(NamedTuple):
@@ -35,47 +37,144 @@ def _ending_in(*suffixes: str) -> Callable[[Path], bool]:
     return lambda path: path.suffix.lower() in suffixes
 
 
-def _open_header(request: Request) -> Source:
-    header = Header.read(request.path)
-    return open_gdal(tiff_of(request.path), request.remote) if header.describes_tiff else open_envi(header)
+def _is_zarr(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray")) if path.is_dir() else False
 
 
-def _open_binary(request: Request) -> Source:
-    return open_envi(Header.read(header_of(request.path) or request.path), request.path)
+def _open_zarr(request: Request) -> Source:
+    from hsiclust.io.containers import open_zarr  # it imports h5py, which most runs do not need
+
+    return open_zarr(request)
 
 
-def _refuse_container(request: Request) -> Source:
-    raise HsiclustError(f"{request.path}: NetCDF and HDF are not supported. Convert the scene to ENVI or GeoTIFF.")
+def _is_container(path: Path) -> bool:
+    starts_as_one = (first_bytes(path) or b"").startswith((b"\x89HDF\r\n", b"CDF\x01", b"CDF\x02"))
+    return starts_as_one or _ending_in(".nc", ".nc4", ".h5", ".he5", ".hdf", ".hdf5")(path)
 
 
-def _refuse_catalogue(request: Request) -> Source:
-    raise HsiclustError(
-        f"{request.path} is JSON, not a scene. If it is a STAC item, its assets are on the network: download the image."
+def _open_container(request: Request) -> Source:
+    from hsiclust.io.containers import open_container
+
+    return open_container(request)
+
+
+def _is_delivery(path: Path) -> bool:
+    """An image without its metadata counts only if its name is the sensor's, and so promises them."""
+    return any(
+        own.find(r"METADATA\.xml") or own.prefix.upper().startswith(("ENMAP", "DESIS")) for own in dlr.deliveries(path)
     )
 
 
-READERS = {  # the first that takes a file opens it
-    "MATLAB": Reader(_ending_in(".mat"), lambda own: open_mat(own.path, own.dimensions, own.variable), True),
-    "NumPy": Reader(_ending_in(".npy"), lambda own: open_npy(own.path, own.dimensions)),
-    "ENVI header": Reader(_ending_in(".hdr"), _open_header),
-    "ENVI binary": Reader(lambda path: header_of(path) is not None, _open_binary),
-    "NetCDF or HDF": Reader(_ending_in(".nc", ".nc4", ".h5", ".he5", ".hdf", ".hdf5"), _refuse_container),
-    "STAC": Reader(_ending_in(".json"), _refuse_catalogue),
-    "GDAL": Reader(lambda path: True, lambda own: open_gdal(own.path, own.remote)),
+def _open_delivery(request: Request) -> Source:
+    delivery, *others = dlr.deliveries(request.path)
+    if others:
+        raise HsiclustError(f"{request.path} holds {len(others) + 1} products. Give the METADATA.XML file of one.")
+    alone = None if delivery.find(r"METADATA\.xml") else delivery.raster("SPECTRAL_IMAGE")
+    if alone and alone.bands.wavelengths is not None:  # it has been converted, and describes itself
+        return alone
+    metadata = delivery.metadata()
+    for product in enmap, desis:
+        if product.recognises(metadata):
+            return product.open_product(delivery, metadata, request.keep_clouds)
+    raise HsiclustError(f"{request.path}: its METADATA.XML lacks the list of bands that EnMAP's and DESIS's have.")
+
+
+def _open_folder(request: Request) -> Source:
+    """A folder in which one product or one scene has been unpacked."""
+    paths = sorted(path for path in request.path.iterdir() if not path.name.startswith((".", "__MACOSX")))
+    products = [path for path in paths if wyvern.is_image(path) or (path.is_dir() and _is_delivery(path))]
+    products += [path for path in paths if path.match("EMIT_L??_R[FA][LD]_*.nc") or path.match("PRS_L*.he5")]
+    if len(products) != 1:
+        raise HsiclustError(f"{request.path} is a folder, and not that of one product. Give the scene's file.")
+    return _open_local(replace(request, path=products[0]))
+
+
+def _open_item(request: Request) -> Source:
+    """A STAC item's image is looked for beside it, before its address is considered."""
+    path, image = request.path, read_item(request.path)
+    address = address_in(image.href)
+    local = path.parent / (image.href.partition("?")[0].rpartition("/")[2] if address else image.href)
+    if local.is_file() and local.suffix.lower() != ".json":
+        scene = _open_local(replace(request, path=local))
+    elif not address:
+        raise HsiclustError(f"{path} describes the image {image.href[:200]}, which is missing. Download it too.")
+    elif request.remote:
+        scene = open_address(address, remote=True)
+    else:
+        raise HsiclustError(
+            f"{path} is a STAC item whose image is on the network. Download it to the same folder, or if you trust "
+            "the item, give --remote (remote=True)."
+        )
+    describe_bands(scene, image, path)
+    return scene
+
+
+def _open_with_header(request: Request) -> Source:
+    is_header = request.path.suffix.lower() == ".hdr"
+    path = request.path if is_header else header_of(request.path)
+    binary = None if is_header else request.path
+    assert path
+    text = read_text(path)
+    if is_esri_header(text):
+        return open_esri(path, binary)
+    header = Header.parse(text, path)
+    return (
+        open_gdal(image_of(header), request.remote)
+        if is_header and header.image_suffixes
+        else open_envi(header, binary)
+    )
+
+
+def _open_with_gdal(request: Request) -> Source:
+    try:
+        return open_gdal(request.path, request.remote)
+    except UnknownFormatError as error:
+        kind = kind_of(request.path)
+        if kind and kind.name in ("a TIFF file", "a PNG picture"):
+            raise HsiclustError(f"{request.path} is truncated: its header is incomplete. Copy it again.") from error
+        wanted = "a raster that we can read" if kind else "in a supported format, and has no ENVI header beside it"
+        raise HsiclustError(not_a(request.path, wanted, _FORMATS)) from error
+
+
+READERS = {  # the first that takes a file or folder opens it
+    "EnMAP or DESIS": Reader(_is_delivery, _open_delivery),
+    "Specim capture": Reader(specim.is_capture, specim.open_product),
+    "Zarr": Reader(_is_zarr, _open_zarr, has_variables=True),
+    "Folder of a product": Reader(Path.is_dir, _open_folder),
+    "Wyvern": Reader(wyvern.is_image, wyvern.open_product),
+    "STAC item": Reader(_ending_in(".json"), _open_item),
+    "MATLAB": Reader(_ending_in(".mat"), open_matlab, has_variables=True),
+    "NumPy": Reader(_ending_in(".npy"), lambda request: open_npy(request.path, request.dimensions)),
+    "HDF5 or NetCDF": Reader(_is_container, _open_container, has_variables=True),
+    "ENVI or ESRI": Reader(lambda path: _ending_in(".hdr")(path) or header_of(path) is not None, _open_with_header),
+    "GDAL": Reader(lambda path: True, _open_with_gdal),
 }
 
 
 def open_source(
-    path: str | os.PathLike[str], dimensions: int = 3, variable: str | None = None, remote: bool = False
+    path: str | os.PathLike[str],
+    dimensions: int = 3,
+    variable: str | None = None,
+    remote: bool = False,
+    keep_clouds: bool = False,
 ) -> Source:
-    """Open a raster with the reader for its format. The arguments are those of `Request`."""
-    path = Path(path).expanduser()
+    """Open a file, a folder, a member of a zip archive or a URL. The other arguments are those of `Request`."""
+    if address := address_in(path):
+        return open_address(address, remote)
+    request = Request(Path(path).expanduser(), dimensions, variable, remote, keep_clouds)
     try:
-        if not path.is_file():
-            raise HsiclustError(f"{path} is a folder, not a file." if path.is_dir() else f"{path} does not exist.")
-        reader = next(reader for reader in READERS.values() if reader.takes(path))
-        if variable is not None and not reader.has_variables:
-            raise HsiclustError(f"{path} is not a .mat file, so it has no variable '{variable}'.")
-        return reader.open(Request(path, dimensions, variable, remote))
+        if packed := split_archive(path):
+            return open_archive(replace(request, path=packed[0]), packed[1], _open_local)
+        return _open_local(request)
     except OSError as error:
         raise HsiclustError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from error
+
+
+def _open_local(request: Request) -> Source:
+    path = request.path
+    if not (path.is_file() or path.is_dir()):
+        raise HsiclustError(f"{path} does not exist.")
+    reader = next(reader for reader in READERS.values() if reader.takes(path))
+    if request.variable is not None and not reader.has_variables:
+        raise HsiclustError(f"{path} holds one image, so it has no variable or field '{request.variable}'.")
+    return reader.open(request)

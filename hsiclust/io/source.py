@@ -1,8 +1,8 @@
 """What every reader gives: a file's stored values and their meaning, from which the lazy cube is made."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,8 @@ import xarray as xr
 
 from hsiclust.cube.bands import Bands
 from hsiclust.cube.grid import Grid
-from hsiclust.cube.lazy import DEFAULT_CHUNK, ChunkCache, fit_chunk, lazy_cube
+from hsiclust.cube.lazy import DEFAULT_CHUNK, ChunkCache, fit_chunk, lazy_cube, lazy_layer
+from hsiclust.cube.masks import with_mask
 from hsiclust.cube.packing import Packing
 from hsiclust.cube.windows import Window
 from hsiclust.errors import HsiclustError
@@ -20,6 +21,7 @@ from hsiclust.io.header import Header
 
 MAX_BANDS = 5_000
 MAX_SIDE = 2_000_000
+CLOUD_REASONS = ("cloud", "cirrus", "shadow")
 FileState = tuple[int, int] | None  # a size and a time of change, or None if there is no such file
 
 
@@ -69,6 +71,9 @@ class Source(ABC):
     tags: dict[str, str] = field(default_factory=dict)
     block: tuple[int, int] = DEFAULT_CHUNK  # the rows and columns that the file decodes together
     has_mask: bool = False  # whether `read_mask` says where there is data
+    product: str | None = None  # a sensor's name and the level, such as "EMIT L2A"
+    clouds: Callable[[Window], np.ndarray] | None = None  # gives 0, or the place from 1 of a reason in CLOUD_REASONS
+    references: tuple[Path, Path] | None = None  # the white and dark frames that came with a camera's counts
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
@@ -119,11 +124,14 @@ class Source(ABC):
         good = np.ones(len(self.bands), bool) if self.good is None else self.good
         coords = self.grid.coords().assign(self.bands.coords() | {"good": ("band", good)})
         attrs = {"source": self.name, "files": "\n".join(map(str, self.files)), "band_count": self.bands.total}
+        attrs |= {"product": self.product}
         variable = lazy_cube(self.shape, self.values, self.chunk)
         cube = xr.DataArray(variable, coords, attrs={key: value for key, value in attrs.items() if value})
         packing = Packing(self.bands.numbers, *self.scale(np.arange(len(self.bands))), self.dtype, self.fill)
         cube.encoding = variable.encoding | {"packing": packing, "stored": self}
-        return cube
+        if self.clouds is None:
+            return cube
+        return with_mask(cube, lazy_layer(self.grid, np.uint8, self.clouds).variable, list(CLOUD_REASONS))
 
     def check_unchanged(self) -> None:
         for path, state in self.watched.items():
@@ -181,3 +189,8 @@ class Source(ABC):
 
     def _mask_as_band(self, _: np.ndarray, window: Window) -> np.ndarray:
         return self.read_mask(window)[None]
+
+
+def facts_of(source: Source, **changes: Any) -> dict[str, Any]:
+    """The fields that every source has, with some changed, for making one that wraps another."""
+    return {own.name: getattr(source, own.name) for own in fields(Source)} | changes

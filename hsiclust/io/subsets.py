@@ -142,7 +142,7 @@ class _Copy:
     def _grid_keys(self) -> dict[str, str]:
         """The input's own lines, if they fit."""
         header = self.source.header if self.source and self.source.grid == self.grid else None
-        if header is None or header.describes_tiff:
+        if header is None or header.image_suffixes:
             return grid_keys(self.grid)
         return {key: header.get(key) for key in GRID_KEYS if header.get(key)}
 

@@ -17,13 +17,14 @@ from numpy.typing import ArrayLike
 from hsiclust.cube.grid import Grid, grid_of
 from hsiclust.errors import HsiclustError
 from hsiclust.io.kinds import not_a
-from hsiclust.io.maps import MAX_LABEL, layer_attrs
+from hsiclust.io.maps import MAX_LABEL, layer_attrs, layer_encoding
 from hsiclust.labels.class_map import ClassMapLike, recode
 from hsiclust.labels.classes import MOST_CLASSES, ZERO, LabelClass, check_all_named, check_joinable, listing
 from hsiclust.labels.formats import VECTOR_SUFFIXES
 from hsiclust.labels.joining import join_layers
 from hsiclust.labels.layer import Layer
-from hsiclust.labels.rasters import from_file, from_memory, grid_of_file, raster_layer
+from hsiclust.labels.rasters import from_file, from_memory, grid_of_file, raster_layer, where_equal
+from hsiclust.labels.warping import Warp
 
 log = logging.getLogger(__name__)
 
@@ -103,6 +104,25 @@ def open_mask(source: LabelsLike, like: GridLike) -> xr.DataArray:
     return place_layer(read_layer(source, like, None, "the mask", as_mask=True))
 
 
+def open_invalid(source: LabelsLike, like: GridLike, values: Sequence[int] | None = None) -> xr.DataArray:
+    """True where any source is a mask, as for `open_mask`, or where a raster has one of `values`. It may be nowhere."""
+    grid = _grid(like)
+    assert grid
+    invalid, files = np.zeros(grid.shape, bool), []
+    for one in _sources(source):
+        is_file = isinstance(one, str | PathLike)
+        if is_file and Path(one).suffix.lower() in VECTOR_SUFFIXES:
+            layer = _read_one(one, grid, None, "the mask", as_mask=True)
+        else:
+            raster = from_file(Path(one).expanduser(), None) if is_file else from_memory(one, "the mask")
+            if 0 in Warp(raster.grid, grid, raster.name).footprint.shape:
+                raise HsiclustError(f"{raster.name} does not overlap the scene. Check its CRS and its extent.")
+            layer = raster_layer(raster if values is None else where_equal(raster, values), grid, as_mask=True)
+        invalid |= layer.place([1] * len(layer.classes)).labels > 0
+        files += layer.files
+    return xr.DataArray(invalid, dims=("y", "x"), attrs={"files": files})
+
+
 def read_layer(
     source: LabelsLike, like: Any, field: str | None, role: str = "the label array", as_mask: bool = False
 ) -> Layer:
@@ -134,7 +154,7 @@ def _grid(like: Any) -> Grid | None:
     if like is None or isinstance(like, Grid):
         return like
     if isinstance(like, str | PathLike):
-        return grid_of_file(Path(like))
+        return grid_of_file(like)
     like = like if isinstance(like, xr.DataArray) else getattr(like, "labels", like)
     if not {"y", "x"} <= set(getattr(like, "dims", ())):
         raise HsiclustError("like= must be a scene's file, a cube from open_scene or as_cube, or a map.")
@@ -203,7 +223,9 @@ def place_layer(layer: Layer) -> xr.DataArray:
         "files": layer.files,
     }
     attrs |= {"nodata": 0} | (layer_attrs(layer.record) if layer.record else {})
-    return xr.DataArray(placed.labels, layer.grid.coords(), ("y", "x"), "labels", attrs)
+    labels = xr.DataArray(placed.labels, layer.grid.coords(), ("y", "x"), "labels", attrs)
+    labels.encoding = layer_encoding(layer.record or {})
+    return labels
 
 
 def _check_size(grid: Grid, path: Path) -> None:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,6 @@ class Raster:
 
 def from_file(path: Path, variable: str | None) -> Raster:
     """A raster file: one band of class numbers, or a picture with a colour for each class."""
-    if variable is not None and path.suffix.lower() != ".mat":
-        raise HsiclustError(f"{path.name} is a raster, so it has no field {variable}. Leave out the field option.")
     source = open_source(path, dimensions=2, variable=variable)
     is_picture = source.shape[0] == 3 and source.dtype == np.uint8 and np.prod(source.grid.shape) <= _WHOLE_PIXELS
     if source.shape[0] != 1 and not is_picture:
@@ -91,9 +90,9 @@ def from_file(path: Path, variable: str | None) -> Raster:
     )
 
 
-def grid_of_file(path: Path) -> Grid:
+def grid_of_file(path: str | PathLike[str]) -> Grid:
     """The grid of a scene or a map."""
-    return open_source(path).grid
+    return open_source(path, keep_clouds=True).grid
 
 
 def from_memory(labels: Any, name: str) -> Raster:
@@ -120,12 +119,21 @@ def from_memory(labels: Any, name: str) -> Raster:
     def read(window: Window) -> np.ma.MaskedArray:
         return np.ma.masked_equal(stored[window.slices], fill) if fill else stored[window.slices]
 
-    record, names, colours = read_attrs(attrs, name)
+    record, names, colours = read_attrs(attrs, name, encoding)
     nodata = np.nan if np.ma.is_masked(stored) else encoding.get("_FillValue") if fill is None else fill
     # An array that another library read from a file has all its attributes as text.
     keys = ("files", "numbered", "outside", "contested")
     earlier = {key: attrs[key] for key in keys if not isinstance(attrs.get(key, ""), str)}
     return Raster(name, grid or Grid(stored.shape), read, nodata, names, colours, record, **earlier)
+
+
+def where_equal(raster: Raster, values: Sequence[int]) -> Raster:
+    """1 where a raster stores one of these values, even if that is its nodata value, and elsewhere 0."""
+
+    def read(window: Window) -> np.ma.MaskedArray:
+        return np.ma.asarray(np.isin(raster.read(window).data, values))
+
+    return Raster(raster.name, raster.grid, read, files=raster.files)
 
 
 def raster_layer(raster: Raster, grid: Grid | None, as_mask: bool = False) -> Layer:

@@ -18,6 +18,7 @@ from hsiclust.errors import HsiclustError
 
 Points = tuple[NDArray[np.float64], NDArray[np.float64]]
 Labels = NDArray[np.unsignedinteger]
+_ODD_UNITS = Affine.scale(math.pi, -math.pi)
 
 
 def counts_pixels(grid: Grid) -> bool:
@@ -87,12 +88,15 @@ class Warp:
                 labels[tile.slices] = self._reproject(found, window, tile)
 
     def _reproject(self, found: Labels, window: Window, tile: Window) -> Labels:
+        # What lies beyond the labels must have its vote too, or GDAL would carry their edge into the next pixel.
+        margin = math.ceil(1.5 * math.sqrt(self.area_ratio))
+        found, window = np.pad(found, margin), window.moved(-margin, -margin)
         source, target = self.source.transform @ _corner(window), self.target.transform @ _corner(tile)
         source_crs, target_crs = self.source.crs, self.target.crs
         if self._same_crs:
-            # rasterio needs a CRS, and takes an identity transform for a missing one. Any others will do.
+            # rasterio needs a CRS, and alters a transform whose pixels have size 1. So work in units that none has.
             source_crs = target_crs = CRS.from_epsg(3857)
-            source, target = Affine.scale(2, -2), Affine.scale(2, -2) @ ~source @ target
+            source, target = _ODD_UNITS, _ODD_UNITS @ ~source @ target
         placed = np.zeros(tile.shape, found.dtype)
         reproject(
             found,

@@ -11,6 +11,7 @@ import xarray as xr
 
 from hsiclust.cube.scene import files_of
 from hsiclust.errors import HsiclustError
+from hsiclust.io.addresses import address_in
 from hsiclust.io.maps import read_attrs
 from hsiclust.io.pairing import TIFF_SUFFIXES
 from hsiclust.io.readers import open_source
@@ -30,14 +31,19 @@ def map_paths(scenes: Sequence[Path], output: Path) -> list[Path]:
         raise HsiclustError(f"{output} is one file, but there are several scenes. Give a folder for their maps.")
     owners: dict[str, Path] = {}
     for scene in scenes:
-        if (name := scene.stem.lower()) in owners:
+        if (name := _stem(scene).lower()) in owners:
             raise HsiclustError(f"{owners[name]} and {scene} would share a map's name. Give each once, or rename one.")
         owners[name] = scene
     try:
         output.mkdir(exist_ok=True)
     except OSError as error:
         raise HsiclustError(f"Cannot make the folder {output}: {error.strerror}.") from error
-    return [output / f"{scene.stem}_map.tif" for scene in scenes]
+    return [output / f"{_stem(scene)}_map.tif" for scene in scenes]
+
+
+def _stem(scene: Path) -> str:
+    """A URL's query is no part of its name, and may be a secret."""
+    return Path(str(scene).partition("?")[0]).stem if address_in(scene) else scene.stem
 
 
 def stamp_of(cube: xr.DataArray, options: SceneOptions) -> str:

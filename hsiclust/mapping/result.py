@@ -13,7 +13,7 @@ from hsiclust.cube.lazy import lazy_layer
 from hsiclust.cube.overview import composite, step_for, thinned
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.windows import Window
-from hsiclust.io.maps import default_colours, layer_attrs, write_layer, write_map
+from hsiclust.io.maps import default_colours, layer_attrs, layer_encoding, write_layer, write_map
 from hsiclust.io.staging import PathLike, write_csv
 from hsiclust.mapping.tiles import MappedScene, map_scene
 
@@ -82,7 +82,9 @@ class LabelMap:
         model = self.model
         values = np.r_[0, model.values].astype(np.uint8 if model.values.max() < 256 else np.uint16)
         attrs = layer_attrs(self._record, model.names, model.colours)
-        return lazy_layer(self.scene.grid, values.dtype, partial(self._read_labels, values), attrs)
+        labels = lazy_layer(self.scene.grid, values.dtype, partial(self._read_labels, values), attrs)
+        labels.encoding |= layer_encoding(self._record)
+        return labels
 
     @property
     def margin(self) -> xr.DataArray:

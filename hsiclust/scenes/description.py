@@ -38,6 +38,7 @@ def describe(cube: CubeLike) -> dict[str, Any]:
     grid, bands, packing = grid_of(surveyed.cube), Bands.of(surveyed.cube), surveyed.reader.packing
     code = grid.crs and grid.crs.to_authority()
     return {
+        "product": surveyed.cube.attrs.get("product"),
         "width": grid.shape[1],
         "height": grid.shape[0],
         "band_count": len(bands),

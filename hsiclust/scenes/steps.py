@@ -1,9 +1,11 @@
 """The lazy steps from a whole cube to the one that a user asked for."""
 
 import os
+import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -45,6 +47,32 @@ def within_mask(cube: xr.DataArray, given: PathLike | ArrayLike) -> xr.DataArray
 
     inside = open_mask(given, like=cube)
     return with_files(with_mask(cube, inside.variable == 0, ["valid_mask"]), inside.attrs["files"])
+
+
+def without_invalid(cube: xr.DataArray, given: Any, values: str | Iterable[int] | None) -> xr.DataArray:
+    """The cube without the pixels that masks, or these values of a quality layer, mark."""
+    from hsiclust.labels.opening import open_invalid
+
+    invalid = open_invalid(given, cube, None if values is None else _whole_numbers(values))
+    if invalid.all():
+        raise HsiclustError(
+            f"The invalid mask leaves no pixel of {name_of(cube)}. If it is a quality layer, name the values to "
+            "leave out with --mask-values."
+        )
+    return with_files(with_mask(cube, invalid.variable, ["invalid_mask"]), invalid.attrs["files"])
+
+
+def _whole_numbers(given: Any) -> list[int]:
+    """From numbers, or from texts such as "3,8-10"."""
+    text = ",".join(map(str, np.ravel(list(given) if isinstance(given, set | range) else given)))
+    text = re.sub(r"(?<=\d)\s*[-\u2013]\s*(?=\d)", ":", text)
+    numbers: list[int] = []
+    for term in re.split(r"[\s,;]+", text.strip(" ,;[]")):
+        ends = re.fullmatch(r"(-?\d{1,10})(?:\.0)?(?::(\d{1,10}))?", term)
+        if not ends or not 0 <= int(ends[2] or ends[1]) - int(ends[1]) <= 65_535:
+            raise HsiclustError(f"Cannot read '{term}' in the mask values. Write whole numbers, like 3,8-10.")
+        numbers += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    return numbers
 
 
 def with_bands(cube: xr.DataArray, bands: BandList | None, exclude: BandList | None) -> xr.DataArray:

@@ -11,7 +11,7 @@ from hsiclust import HsiclustError
 from hsiclust.assess.evaluate import evaluate, evaluate_pixels
 from hsiclust.core.metrics import accuracy_interval
 from hsiclust.cube.grid import Grid
-from hsiclust.io.maps import layer_attrs, write_map
+from hsiclust.io.maps import layer_attrs, layer_encoding, write_map
 from hsiclust.labels import open_labels, pixels
 from hsiclust.labels.pixels import class_counts, labelled_pixels
 from hsiclust.labels.training import training_record
@@ -25,7 +25,9 @@ def made(values, kind, grid=GRID, training=None, **attrs):
     record = {"kind": kind}
     if training is not None:
         record["training"] = training_record(labelled_pixels(open_labels(training)), grid)
-    return xr.DataArray(values, grid.coords(), ("y", "x"), attrs=attrs | layer_attrs(record))
+    labels = xr.DataArray(values, grid.coords(), ("y", "x"), attrs=attrs | layer_attrs(record))
+    labels.encoding = layer_encoding(record)
+    return labels
 
 
 def test_a_classification_worked_by_hand():
@@ -135,6 +137,7 @@ def test_a_map_passed_on_alone_does_not_tell_where_the_labels_lie(tmp_path):
     places = (tmp_path / "map.tif.training").read_bytes()
     (tmp_path / "map.tif.training").unlink()
     assert not any(places in path.read_bytes() for path in tmp_path.iterdir())
+    assert places.decode() not in str(made(FOUND, "classification", GRID, training).attrs)
     assert evaluate(tmp_path / "map.tif", training).is_training
     assert "map.tif.training is not beside the map" in evaluate(tmp_path / "map.tif", TRUTH).notes[0]
 

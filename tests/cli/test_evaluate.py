@@ -20,7 +20,7 @@ def files(tmp_path):
     """Four clusters: one to each region, but two to the largest."""
     clusters = np.choose(TRUTH, [1, 0, 3, 0, 0, 1, 0, 2]).astype("u1")
     clusters[6, 9:] = 4
-    attrs = {"record": {"kind": "clustering"}}
+    attrs = {"HSICLUST": '{"kind": "clustering"}'}
     write_map(xr.DataArray(clusters, GRID.coords(), ("y", "x"), attrs=attrs), tmp_path / "map.tif")
     write_vector(tmp_path / "truth.gpkg", regions(), cover=NAMES)
 

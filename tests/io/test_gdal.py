@@ -73,7 +73,7 @@ def test_mask_and_alpha_bands(tmp_path):
     ("name", "change", "cause"),
     [
         ("cut.tif", lambda content: content[:-900], "damaged"),
-        ("page.tif", lambda content: b"<html>", "not in a supported format"),
+        ("page.tif", lambda content: b"<html>", "web page"),
         ("swath.nc", bytes, "NetCDF"),
     ],
 )

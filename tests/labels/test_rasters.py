@@ -63,11 +63,17 @@ def test_finer_labels_vote(tmp_path):
     assert np.array_equal(labels, TRUTH)
 
 
+def test_finer_labels_end_where_their_raster_ends(tmp_path):
+    path = write_raster(tmp_path / "a.tif", np.ones((9, 9), "u1"), moved(Affine.translation(2, 1) @ Affine.scale(0.25)))
+    assert np.argwhere(open_labels(path, GRID).values).tolist() == [[1, 2], [1, 3], [2, 2], [2, 3]]
+
+
 @pytest.mark.parametrize(
     "grid",
     [
         moved(Affine.translation(0.3, -0.4)),
         moved(Affine.scale(2.5), (6, 7)),
+        moved(Affine.scale(2), (6, 8)),
         moved(Affine.translation(0, 12) @ Affine.scale(1, -1)),
         moved(Affine.rotation(35, (8, 6))),
         Grid((30, 40), CRS.from_epsg(4326), Affine(0.00044, 0, 13.025, 0, -0.00027, 52.427)),
@@ -108,7 +114,7 @@ def test_envi_names_and_colours(tmp_path):
 
 
 def test_our_own_map_reads_back(tmp_path):
-    attrs = {"names": {2: "<a> & b", 7: "水"}, "colours": {2: (1, 2, 3)}, "record": {"kind": "clustering"}}
+    attrs = {"names": {2: "<a> & b", 7: "水"}, "colours": {2: (1, 2, 3)}, "HSICLUST": '{"kind": "clustering"}'}
     write_map(xr.DataArray(TRUTH, GRID.coords(), ("y", "x"), attrs=attrs), tmp_path / "a.tif")
     found = open_labels(tmp_path / "a.tif").attrs
     assert (found["names"], found["colours"][2], read_attrs(found)[0]["kind"]) == (
@@ -119,7 +125,7 @@ def test_our_own_map_reads_back(tmp_path):
 
 
 def test_our_own_map_keeps_its_names_without_its_sidecar(tmp_path):
-    attrs = {"names": {2: "<a> & b", 7: "水"}, "record": {"kind": "classification"}}
+    attrs = {"names": {2: "<a> & b", 7: "水"}, "HSICLUST": '{"kind": "classification"}'}
     write_map(xr.DataArray(TRUTH, GRID.coords(), ("y", "x"), attrs=attrs), tmp_path / "a.tif")
     (tmp_path / "a.tif.aux.xml").unlink()
     assert open_labels(tmp_path / "a.tif").attrs["names"] == attrs["names"]

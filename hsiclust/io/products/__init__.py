@@ -1,0 +1,1 @@
+"""Sensors' products as their makers deliver them: a module a sensor."""
