@@ -84,4 +84,6 @@ def _grid(esri: Header, binary: Path, shape: tuple[int, int]) -> tuple[Grid, lis
         raise HsiclustError(
             f"The .prj or world file of {binary} cannot be read: {error}. Mend or remove it."
         ) from error
+    if not np.isfinite(centres[:6]).all() or centres.is_degenerate:
+        raise HsiclustError(f"{esri.path} gives no usable corner and pixel size. Mend or remove them.")
     return Grid(shape, crs, centres @ Affine.translation(-0.5, -0.5)), sidecars

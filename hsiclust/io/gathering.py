@@ -15,10 +15,22 @@ def gather_spectra(
 
     Where each spectrum lies in one piece, as EMIT's do, numpy takes several times as long to turn them band first.
     """
-    for y in range(rows.shape[0]):
-        for start in range(0, rows.shape[1], _RUN):
+    height, width = rows.shape
+    run = np.empty((len(bands), _RUN), out.dtype)
+    for y in range(height):
+        for start in range(0, width, _RUN):
+            count = min(_RUN, width - start)
+            if rows[y, start : start + count].max() < 0:
+                continue
+            for x in range(count):
+                row, column = rows[y, start + x], columns[y, start + x]
+                if row < 0:
+                    run[:, x] = out[:, y, start + x]
+                    continue
+                spectrum = swath[:, row, column]
+                for place in range(len(bands)):
+                    run[place, x] = spectrum[np.uintp(bands[place])]
             for place in range(len(bands)):
-                band = bands[place]
-                for x in range(start, min(start + _RUN, rows.shape[1])):
-                    if rows[y, x] >= 0:
-                        out[place, y, x] = swath[band, rows[y, x], columns[y, x]]
+                line = out[place, y, start : start + count]
+                for x in range(count):
+                    line[x] = run[place, x]

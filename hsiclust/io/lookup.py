@@ -45,7 +45,23 @@ class GriddedSource(Source):
         return super().stored(bands, window)
 
     def read_stored(self, bands: np.ndarray, window: Window) -> np.ndarray:
-        out = np.full((len(bands), *window.shape), self.fill, self.dtype)
+        return self._gathered(bands, window, self.fill)
+
+    def values(self, bands: np.ndarray, window: Window) -> np.ndarray:
+        gains, offsets = self.scale(bands)
+        if not self._is_mapped or self.dtype != np.float32 or (gains != 1).any() or offsets.any():
+            return super().values(bands, window)
+        # The stored values need no scaling, so they need no second copy either.
+        try:
+            values = self._gathered(bands, window, np.nan)
+        finally:
+            self.check_unchanged()
+        if (holes := self.holes(values)) is not None and holes.any():
+            values[holes] = np.nan
+        return values
+
+    def _gathered(self, bands: np.ndarray, window: Window, beyond: float | None) -> np.ndarray:
+        out = np.full((len(bands), *window.shape), beyond, self.dtype)
         for tile in tiles(self.grid.shape, _TILE, window):
             part = tile.overlap(window)
             rows, columns = self.lookup(part)
@@ -117,8 +133,9 @@ class StoredLookup:
         found = []
         for table in self.rows, self.columns:
             stored = table.stored(np.zeros(1, int), window)[0]
-            empty = (stored != stored) | (stored == table.fill)
-            found.append(np.abs(np.where(empty, 0, stored)).astype(np.intp) - 1)
+            if table.fill:
+                stored = np.where(np.isnan(stored) | (stored == table.fill), 0, stored)
+            found.append(np.abs(stored).astype(np.int32) - 1)
         return np.where(found[1] < 0, -1, found[0]), found[1]
 
 

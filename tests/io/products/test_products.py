@@ -11,7 +11,7 @@ from pyproj import Transformer
 
 import hsiclust as hc
 from hsiclust.cube.grid import grid_of
-from hsiclust.io import archives
+from hsiclust.io import archives, lookup, source
 from tests.io.products import writers
 from tests.io.products.writers import CIRRUS, CLOUD, MATERIALS, NM, REFLECTANCE, SHADOW, X, Y
 from tests.scenes import CRS, read_map
@@ -52,6 +52,15 @@ def test_a_product_opens_in_its_place_in_physical_units_without_its_clouds(tmp_p
     assert cube["wavelength"].values.tolist() == NM.tolist()
     assert NM[~cube["good"].values].tolist() == bad
     assert hc.describe(cube)["product"] == product
+
+
+@pytest.mark.parametrize("name", ["emit", "aviris L1B", "pace"])
+def test_a_swath_is_the_same_in_any_tiles(tmp_path, monkeypatch, name):
+    path = PRODUCTS[name][0](tmp_path)
+    whole = hc.open_scene(path).values
+    monkeypatch.setattr(lookup, "_TILE", (7, 5))
+    monkeypatch.setattr(source, "fit_chunk", lambda *given: (4, 6))
+    assert np.array_equal(hc.open_scene(path), whole, equal_nan=True)
 
 
 def test_clouds_are_counted_and_a_copy_gives_the_same_map(tmp_path, run):
