@@ -13,9 +13,10 @@ from hsiclust.cube.grid import Grid
 from hsiclust.cube.sampling import BLOCK, spread_blocks
 from hsiclust.cube.windows import Window
 from hsiclust.errors import HsiclustError
-from hsiclust.io.datasets import opened
+from hsiclust.io.datasets import UnknownFormatError, opened
 from hsiclust.io.gdal_bands import band_metadata
 from hsiclust.io.header import Header
+from hsiclust.io.kinds import kind_of, not_a
 from hsiclust.io.pairing import headers_of
 from hsiclust.io.references import References, references_of
 from hsiclust.io.source import Source, check_shape, states_of
@@ -71,8 +72,16 @@ def open_gdal(path: Path, remote: bool = False, has_alpha: bool = True) -> GdalS
     """A local file, with its sidecars and whatever else it refers to. Without `has_alpha`, every band is data."""
     references = references_of(path, remote)
     watched, header = states_of(*references.pixel_files), _sidecar(path)
-    with opened(path.absolute(), path, remote=remote) as dataset:
-        source = _described(dataset, path.absolute(), str(path), header, references, has_alpha)
+    try:
+        with opened(path.absolute(), path, remote=remote) as dataset:
+            source = _described(dataset, path.absolute(), str(path), header, references, has_alpha)
+    except UnknownFormatError as error:
+        kind = kind_of(path)
+        if kind and kind.name in ("a TIFF file", "a PNG picture"):
+            raise HsiclustError(f"{path} is truncated: its header is incomplete. Copy it again.") from error
+        wanted = "a raster that we can read" if kind else "in a supported format, and has no ENVI header beside it"
+        advice = "Give a sensor's product, or an ENVI, GeoTIFF, VRT, NetCDF, Zarr, .mat or .npy file."
+        raise HsiclustError(not_a(path, wanted, advice)) from error
     files = (*sorted(references.files), *([header.path.absolute()] if header else []))
     return replace(source, files=files, watched=watched, remote=remote)
 

@@ -10,12 +10,11 @@ from hsiclust.errors import HsiclustError
 from hsiclust.io.addresses import address_in, open_address
 from hsiclust.io.archives import open_archive, split_archive
 from hsiclust.io.arrays import open_npy
-from hsiclust.io.datasets import UnknownFormatError
 from hsiclust.io.envi import open_envi
 from hsiclust.io.esri import is_esri_header, open_esri
 from hsiclust.io.gdal import open_gdal
 from hsiclust.io.header import Header
-from hsiclust.io.kinds import first_bytes, kind_of, not_a
+from hsiclust.io.kinds import first_bytes
 from hsiclust.io.matlab import open_matlab
 from hsiclust.io.pairing import header_of, image_of
 from hsiclust.io.products import desis, dlr, enmap, specim, wyvern
@@ -23,8 +22,6 @@ from hsiclust.io.request import Request
 from hsiclust.io.source import Source
 from hsiclust.io.stac import describe_bands, read_item
 from hsiclust.io.text import read_text
-
-_FORMATS = "Give a sensor's product, or an ENVI, GeoTIFF, VRT, NetCDF, Zarr, .mat or .npy file."
 
 
 class Reader(NamedTuple):
@@ -125,17 +122,6 @@ def _open_with_header(request: Request) -> Source:
     )
 
 
-def _open_with_gdal(request: Request) -> Source:
-    try:
-        return open_gdal(request.path, request.remote)
-    except UnknownFormatError as error:
-        kind = kind_of(request.path)
-        if kind and kind.name in ("a TIFF file", "a PNG picture"):
-            raise HsiclustError(f"{request.path} is truncated: its header is incomplete. Copy it again.") from error
-        wanted = "a raster that we can read" if kind else "in a supported format, and has no ENVI header beside it"
-        raise HsiclustError(not_a(request.path, wanted, _FORMATS)) from error
-
-
 READERS = {  # the first that takes a file or folder opens it
     "EnMAP or DESIS": Reader(_is_delivery, _open_delivery),
     "Specim capture": Reader(specim.is_capture, specim.open_product),
@@ -147,7 +133,7 @@ READERS = {  # the first that takes a file or folder opens it
     "NumPy": Reader(_ending_in(".npy"), lambda request: open_npy(request.path, request.dimensions)),
     "HDF5 or NetCDF": Reader(_is_container, _open_container, has_variables=True),
     "ENVI or ESRI": Reader(lambda path: _ending_in(".hdr")(path) or header_of(path) is not None, _open_with_header),
-    "GDAL": Reader(lambda path: True, _open_with_gdal),
+    "GDAL": Reader(lambda path: True, lambda request: open_gdal(request.path, request.remote)),
 }
 
 
