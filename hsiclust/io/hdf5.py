@@ -50,7 +50,10 @@ def member(group: h5py.Group, *names: str) -> Any:
         if name in group:
             return group[name]
     lacking = f"{group.name}/{names[0]}".lstrip("/")
-    raise HsiclustError(f"{group.file.filename} is incomplete: it lacks '{lacking}'. Download the whole product.")
+    raise HsiclustError(
+        f"{group.file.filename} is incomplete: it lacks '{lacking}'. Tools that crop NetCDF or HDF5 often lose such "
+        "parts. Give the whole product, with --area."
+    )
 
 
 def plain(value: Any) -> Any:
