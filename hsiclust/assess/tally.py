@@ -46,8 +46,9 @@ class Preview:
         self.truth, self.found, self.trained = (np.zeros(small, kind) for kind in (np.uint16, np.uint16, bool))
 
     def add(self, pixels: LabelledPixels, found: Labels, trained: NDArray[np.bool_]) -> None:
-        places = pixels.rows // self.step, pixels.columns // self.step
-        self.truth[places], self.found[places], self.trained[places] = pixels.values, found, trained
+        places = (pixels.rows // self.step).astype(np.intp) * self.truth.shape[1] + pixels.columns // self.step
+        for image, values in (self.truth, pixels.values), (self.found, found), (self.trained, trained):
+            image.reshape(-1)[places] = values
 
 
 def tally_map(

@@ -133,6 +133,7 @@ def class_counts(layer: "DataArray", used: ArrayLike) -> list[ClassCount]:
 def _label_regions(labels: NDArray[np.unsignedinteger]) -> LabelledPixels:
     from skimage.measure import label
 
-    rows, columns = (index.astype(np.int32) for index in np.nonzero(labels))
-    regions = label(labels, connectivity=2)[rows, columns] - 1 if len(rows) else rows
-    return LabelledPixels(rows, columns, labels[rows, columns], regions.astype(np.int32))
+    places = np.flatnonzero(labels != 0).astype(np.int32)
+    regions = label(labels, connectivity=2).take(places) - 1 if len(places) else places
+    rows, columns = np.divmod(places, np.int32(labels.shape[1]))
+    return LabelledPixels(rows, columns, labels.take(places), regions.astype(np.int32))
