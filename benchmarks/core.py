@@ -1,4 +1,4 @@
-"""Print the estimators' reproduction table and ablations, from a folder of the papers' public files."""
+"""Print the estimators' scores before and after training, from a folder of the papers' public files."""
 
 import argparse
 import time
@@ -21,7 +21,7 @@ SCORES = {
     "NMI": lambda table: metrics.nmi(table, normaliser="max"),
     "purity": metrics.purity,
 }
-COLUMNS = ["method", "data", "metric", "published", "ours", "k-means", "spectral", "seconds"]
+COLUMNS = ["method", "data", "metric", "published", "start", "trained", "k-means", "spectral", "CPU seconds"]
 
 
 @cache
@@ -48,30 +48,38 @@ def baselines(folder, data, noise, metric):
     return np.mean(scores, 0)
 
 
-def measure(case, folder, seeds):
-    """Each seed's score, and the mean time of one fit."""
+def measure(case, folder, seeds, settings):
+    """Each seed's score, and the mean CPU time of one fit."""
     scores, times = [], []
     for seed in range(min(seeds, case.seeds or seeds)):
         scores.append([])
         for samples, classes in load(folder, case.data, case.noise):
             shaped = samples.reshape(len(samples), round(samples.shape[1] ** 0.5), -1) if case.images else samples
-            model = getattr(core, case.method)(len(set(classes)), random_state=seed, **case.settings)
-            start = time.perf_counter()
+            model = getattr(core, case.method)(len(set(classes)), random_state=seed, **settings)
+            start = time.process_time()
             labels = model.fit_predict(shaped)
-            times.append(time.perf_counter() - start)
+            times.append(time.process_time() - start)
             scores[-1].append(score(case.metric, classes, labels))
     return np.mean(scores, 1), np.mean(times)
 
 
+def summary(scores):
+    return f"{scores.mean():.3f}" + (f" ± {scores.std(ddof=1):.3f}" if len(scores) > 1 else "")
+
+
 def row(case, folder, seeds):
-    scores, seconds = measure(case, folder, seeds)
+    scores, seconds = measure(case, folder, seeds, case.settings)
+    parameters = getattr(core, case.method)().get_params()
+    untrained = {name: 0 for name in ("max_iter", "pretrain_iter") if name in parameters}
+    start_scores = measure(case, folder, seeds, case.settings | untrained)[0] if untrained else scores
     remarks = ", ".join(filter(None, [*(f"{name}={value}" for name, value in case.settings.items()), case.note]))
     return [
         f"{case.method} ({remarks})" if remarks else case.method,
         f"{case.data}, noise {case.noise:g}" if case.noise else case.data,
         case.metric,
         f"{case.published:.3f}" if case.published else "",
-        f"{scores.mean():.3f}" + (f" ± {scores.std(ddof=1):.3f}" if len(scores) > 1 else ""),
+        summary(start_scores),
+        summary(scores) if untrained else "",
         *(f"{value:.3f}" for value in baselines(folder, case.data, case.noise, case.metric)),
         f"{seconds:.1f}",
     ]
@@ -85,11 +93,11 @@ def main():
     parser.add_argument("--only", nargs="+", choices=[*methods, "numpy"], default=methods, help="estimators")
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--data", nargs="+", help="data sets, by their files' stems")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--quick", action="store_true", help="one seed of the numpy estimators' reproduction table")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--quick", action="store_true", help="one seed of the numpy estimators' first table")
     options = parser.parse_args()
     if options.quick:
-        options.only, options.tables, options.seeds = ["numpy"], ["reproduction"], 1
+        options.only, options.tables, options.seeds = ["numpy"], ["defaults"], 1
     warnings.filterwarnings("ignore", "Graph is not fully connected")  # from the spectral baseline
     core.DLSSC(2).fit(np.eye(9))  # Loading the compiled solver is no part of a fit's time.
     for table in options.tables:

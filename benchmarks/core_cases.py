@@ -1,4 +1,4 @@
-"""What a row of the reproduction table is, and how its public data is read."""
+"""What a row of the estimators' tables is, and how its public data is read."""
 
 from dataclasses import dataclass, field
 
@@ -22,7 +22,7 @@ class Case:
     images: bool = False  # give the estimator square images, not rows
     noise: float = 0.0  # the deviation of added Gaussian noise, as a share of the values' range
     seeds: int | None = None  # at most this many, for a slow case
-    table: str = "reproduction"
+    table: str = "defaults"
     note: str = ""
 
 

@@ -1,4 +1,4 @@
-"""The numpy estimators' rows of the reproduction table. Published figures are from the thesis, SSC's from ODSC's."""
+"""The numpy estimators' rows of the tables that core.py prints. Published figures are the thesis's, or ODSC's."""
 
 from core_cases import CORPORA, Case
 
@@ -19,36 +19,29 @@ CASES = [
     Case("SSC", "COIL20", "accuracy", 0.851),
     *(Case(method, data, "NMI", figure) for method in NMI for data, figure in zip(IMAGES, NMI[method], strict=True)),
     *(Case("TLK", data, "purity", figure) for data, figure in PURITY.items()),
-    Case("TLK", "TDT2", "purity", 0.985, BARE, note="as in the thesis"),
     *(
-        Case(method, data, "NMI", settings={"joint": joint}, table="joint")
-        for method in ("DDLK", "DTLK", "DDLSSC")
-        for data in IMAGES
-        for joint in (True, False)
+        Case(method, data, "NMI", figure, BARE | settings, seeds=1, table="without extensions")
+        for method, settings in {"DDLK": {"rigidity": None}, "DTLK": {}}.items()
+        for data, figure in zip(IMAGES, NMI[method], strict=True)
     ),
     *(
-        Case("TLK", data, "purity", settings={"joint": joint}, table="joint")
-        for data in PURITY
-        for joint in (True, False)
+        Case("TLK", data, "purity", figure, BARE, seeds=1, table="without extensions")
+        for data, figure in PURITY.items()
     ),
     *(
-        Case(method, data, "NMI", settings=settings, table="stages")
+        Case(method, data, "NMI", settings=settings, seeds=1, table="stages")
         for method, variants in {
-            "DDLK": [
-                {"whiten": False},
-                {"init": "cut"},
-                {"init": "k-means++"},
-                {"rigidity": None},
-                BARE | {"rigidity": None},
-            ],
-            "SSC": [{}, {"whiten": False}, {"convex": False}, {"convex": True}],
+            "DDLK": [{"joint": False}, {"whiten": False}, {"init": "cut"}, {"init": "k-means++"}, {"rigidity": None}],
+            "DTLK": [{"joint": False}],
+            "DDLSSC": [{"joint": False}],
+            "SSC": [{"whiten": False}, {"convex": False}, {"convex": True}],
         }.items()
         for settings in variants
         for data in IMAGES
     ),
     *(
-        Case(method, data, "NMI", table="other data")
+        Case(method, data, "NMI", seeds=1, table="other data")
         for data in OTHERS
-        for method in ("SSC", "DDLK", "TLK" if data in CORPORA else "DTLK")
+        for method in ("DDLSSC", "DDLK", "TLK" if data in CORPORA else "DTLK")
     ),
 ]
