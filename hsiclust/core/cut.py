@@ -17,7 +17,6 @@ _DIFFUSION_TIMES = (0.5, 0.8, 1.2)
 _STARTS = 10
 _RANDOM_STARTS_A_TIME = 8
 _BEST_RUNS = 5
-_MODULARITY_SLACK = 0.003
 
 
 class Spectrum(NamedTuple):
@@ -78,7 +77,7 @@ def normalised_cut(
     diffusion : bool, default=False
         The plain cut keeps `count` eigenvectors. One long cluster can take two of them, and two that touch then merge.
         True keeps more, and lets them fade with their eigenvalue. It tries several rates of fading, and returns the
-        consensus of the most modular results. A graph that falls clearly into `count` pieces still gets the plain cut.
+        consensus of the most modular results. A graph that falls clearly into `count` pieces keeps only `count`.
 
     Returns
     -------
@@ -93,15 +92,20 @@ def normalised_cut(
     True
     """
     values, vectors = spectrum(affinity, _EIGENVECTORS_A_CLUSTER * count if diffusion else count)
+    if not diffusion:
+        return kmeans(unit_rows(vectors), count, random, starts=_STARTS).labels
     next_value = max(values[min(count, len(values) - 1)], 1e-9)
-    if not diffusion or next_value > _CLEAR_EIGENGAP * values[:count].mean():
-        return kmeans(unit_rows(vectors[:, :count]), count, random, starts=_STARTS).labels
-    runs = []
-    for time in _DIFFUSION_TIMES:
-        embedding = unit_rows(vectors * np.exp(-time * values / next_value)).astype(np.float32)
-        runs.append(lloyd(embedding, ward_centres(embedding, count, random)).labels)
-        runs += [kmeans(embedding, count, random, starts=1).labels for _ in range(_RANDOM_STARTS_A_TIME)]
-    best = sorted(runs, key=lambda labels: modularity(affinity, labels))[-_BEST_RUNS:]
+    if next_value > _CLEAR_EIGENGAP * values[:count].mean():
+        embeddings = [vectors[:, :count]]
+    else:
+        embeddings = [vectors * np.exp(-time * values / next_value) for time in _DIFFUSION_TIMES]
+    ward_runs, random_runs = [], []
+    for embedding in embeddings:
+        embedding = unit_rows(embedding).astype(np.float32)
+        ward_runs.append(lloyd(embedding, ward_centres(embedding, count, random)).labels)
+        random_runs += [kmeans(embedding, count, random, starts=1).labels for _ in range(_RANDOM_STARTS_A_TIME)]
+    best = sorted(ward_runs + random_runs, key=lambda labels: modularity(affinity, labels))[-_BEST_RUNS:]
+    best += ward_runs  # modularity alone would merge some of many small clusters
     memberships = np.hstack([np.eye(count, dtype=np.float32)[labels] for labels in best])
     return lloyd(memberships, ward_centres(memberships, count, random)).labels
 
@@ -129,11 +133,11 @@ def modularity(affinity: "np.ndarray | csr_array", labels: np.ndarray) -> float:
 
 
 def is_supported(labels: np.ndarray, first_graph: "csr_array", first_labels: np.ndarray) -> bool:
-    """Whether clusters from after training are about as modular in the graph from before it as that graph's own.
+    """Whether clusters from after training are as modular in the graph from before it as that graph's own.
 
     Training strengthens wrong links along with right ones, so its own graph cannot show whether it did harm.
     """
-    return modularity(first_graph, labels) >= modularity(first_graph, first_labels) - _MODULARITY_SLACK
+    return modularity(first_graph, labels) >= modularity(first_graph, first_labels) - 1e-9
 
 
 def _leading_dense(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -55,7 +55,7 @@ class DCKM(ConvEstimator):
             return GraphKMeansTerm.start(codes, self.n_clusters, self.mu, self.init, random)
 
         learned = learn(network, views, start, self._trainer(network, random), self.max_iter, self.joint)
-        self._keep(network, learned.centre, learned.objective)
+        self._keep(network, learned.features.mean(0), learned.objective)
         return self._finish_kmeans(learned.term, learned.codes)
 
     def _network(self, views: list[Tensor], random: np.random.Generator) -> Projection:

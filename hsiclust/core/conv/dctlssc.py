@@ -52,7 +52,7 @@ class DCTLSSC(ConvEstimator):
         network = ConvTransform(self._encoder(images, random))
         express = partial(subspace_expression, l1=self.l1, ridge=self.ridge, mu=self.mu)
         learned = learn(network, [images], express, self._trainer(network, random), self.max_iter, self.joint)
-        self._keep(network, learned.centre, learned.objective)
+        self._keep(network, learned.features.mean(0), learned.objective)
         links = link_count(len(images), self.n_clusters)
         first, trained = (
             strongest_links(term.index, term.coefficients, links) for term in (learned.first_term, learned.term)

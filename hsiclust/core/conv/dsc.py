@@ -5,6 +5,7 @@ from dataclasses import field
 from typing import Literal
 
 import numpy as np
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn import functional
 
@@ -15,6 +16,7 @@ from hsiclust.core.conv.base import ConvEstimator
 from hsiclust.core.conv.layers import Sampling, as_tensor
 from hsiclust.core.conv.ridge import cut_expression, ridge_coefficients
 from hsiclust.core.conv.training import Trainer, evaluate
+from hsiclust.core.cut import is_supported
 from hsiclust.core.parameters import with_parameters
 from hsiclust.core.term import sum_of_squares
 
@@ -73,6 +75,8 @@ class DSC(ConvEstimator):
             )
         network = Autoencoder([self._encoder(images, random, way) for way in self._samplings()], images, random)
         trainer = self._trainer(network, random)
+        features = evaluate(network, [images], trainer.device)[0]
+        first_labels, first_graph = self._cut(unit_rows(features - features.mean(0)), random)
 
         def reconstruction_loss(batch: Tensor) -> Tensor:
             return network(batch)[1]
@@ -82,36 +86,33 @@ class DSC(ConvEstimator):
         objective = []
         for done in range(self.max_iter + 1):
             features, error = evaluate(network, [images], trainer.device)
-            centre = features.mean(0)
-            codes = unit_rows(features - centre)
             is_last = done == self.max_iter
             if self.joint:
-                coefficients = ridge_coefficients(codes, self.ridge)
-                error = self._joint_pass(network, images, features, coefficients, trainer, train=not is_last)
-            elif is_last:
-                coefficients = ridge_coefficients(codes, self.ridge)
-            else:
+                error = self._joint_pass(network, images, features, trainer, train=not is_last)
+            elif not is_last:
                 trainer.epoch(reconstruction_loss, [images])
             objective.append(error)
-        self._keep(network, centre, np.array(objective))
-        labels, self.affinity_matrix_ = cut_expression(codes, coefficients, self.n_clusters, random)
-        return labels
+        self._keep(network, features.mean(0), np.array(objective))
+        if self.pretrain_iter or self.max_iter:
+            labels, self.affinity_matrix_ = self._cut(unit_rows(features - self.centre_), random)
+            if is_supported(labels, first_graph, first_labels):
+                return labels
+        self.affinity_matrix_ = first_graph
+        return first_labels
+
+    def _cut(self, codes: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, csr_array]:
+        return cut_expression(codes, ridge_coefficients(codes, self.ridge), self.n_clusters, random)
 
     def _samplings(self) -> list[Sampling]:
         return ["down" if self.encoder == "undercomplete" else "up"]
 
     def _joint_pass(
-        self,
-        network: Autoencoder,
-        images: Tensor,
-        features: np.ndarray,
-        coefficients: np.ndarray,
-        trainer: Trainer,
-        train: bool,
+        self, network: Autoencoder, images: Tensor, features: np.ndarray, trainer: Trainer, train: bool
     ) -> float:
         """Return the objective, and train for one pass. `CZ - Z` is held, which lets the pass go batch by batch."""
         centre = features.mean(0)
         codes = unit_rows(features - centre)
+        coefficients = ridge_coefficients(codes, self.ridge)
         residuals = codes - coefficients @ codes
         shifts = -residuals * np.linalg.norm(features - centre, axis=1, keepdims=True)
 

@@ -43,8 +43,8 @@ class ConvTransform(nn.Module):
 class Learned(NamedTuple, Generic[AnyTerm]):
     """What `learn` gives."""
 
-    codes: np.ndarray  # (..., samples, features): the network's features, centred and at unit length
-    centre: np.ndarray  # (..., 1, features): what was taken from them
+    codes: np.ndarray  # (..., samples, features): the features, centred and at unit length
+    features: np.ndarray  # likewise, as the network gave them
     first_term: AnyTerm  # from before the training
     term: AnyTerm
     objective: np.ndarray  # at the start and after each round, a sample
@@ -69,8 +69,7 @@ def learn(
     def encode() -> tuple[np.ndarray, np.ndarray, float]:
         features, loss = evaluate(network, views, trainer.device)
         features = features.reshape(*groups, -1, features.shape[-1])
-        centre = features.mean(-2, keepdims=True)
-        return unit_rows(features - centre), centre, loss + filter_penalty(network).item()
+        return unit_rows(features - features.mean(-2, keepdims=True)), features, loss + filter_penalty(network).item()
 
     def own_loss(*batch: Tensor) -> Tensor:
         return network(*batch)[1] + filter_penalty(network)
@@ -80,7 +79,7 @@ def learn(
         errors = functional.normalize(features - centres, eps=1e-6) - targets
         return loss + filter_penalty(network) + errors.square().sum(1).mean()
 
-    codes, centre, loss = encode()
+    codes, features, loss = encode()
     first_term = term = start(codes)
     objective = []
     for done in range(rounds + 1):
@@ -91,11 +90,12 @@ def learn(
         if done == rounds:
             break
         if joint:
-            columns = [as_tensor(rows).flatten(0, -2) for rows in np.broadcast_arrays(targets, centre)]
+            centres = np.broadcast_to(features.mean(-2, keepdims=True), features.shape)
+            columns = [as_tensor(rows).flatten(0, -2) for rows in (targets, centres)]
             trainer.epoch(joint_loss, [*columns, *views])
         else:
             trainer.epoch(own_loss, views)
-        codes, centre, loss = encode()
+        codes, features, loss = encode()
         if joint or done == rounds - 1:
             term = term.refit(codes)
-    return Learned(codes, centre, first_term, term, np.array(objective))
+    return Learned(codes, features, first_term, term, np.array(objective))
