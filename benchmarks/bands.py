@@ -1,11 +1,12 @@
 """Judge band selections by a fixed classifier that sees spectra alone, and print the tables of the docs.
 
 The score is the overall accuracy of an RBF support vector machine on the standardised bands, trained on 15 pixels a
-class, as a mean over 30 draws and over 5, 10 and 20 bands. No selector sees the labels.
+class, as a mean over 20 draws and over 5, 10 and 20 bands. Only the table `design` gives a selector labels.
 """
 
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 from common import HSICLUST, labelled_scenes, print_table, scene_parser, timed
@@ -15,16 +16,22 @@ from sklearn.svm import SVC
 
 import hsiclust as hc
 from hsiclust.choices import SELECTION_METHODS
+from hsiclust.core.kmeans import lloyd, squared_distances
 from hsiclust.cube.scene import Scene
-from hsiclust.selection.methods import dctl_ssc, dtlk, uniform
+from hsiclust.selection import patches, vote
+from hsiclust.selection.methods import dtlk, logdet
 from hsiclust.selection.request import Request
 from hsiclust.selection.select import select_from
-from hsiclust.selection.start import Start, informative_start
 from hsiclust.selection.statistics import Statistics
 
-COUNTS, DRAWS, PER_CLASS, TESTED, SEEDS = (5, 10, 20), 30, 15, 1500, 10
+COUNTS, DRAWS, PER_CLASS, TESTED, SEEDS = (5, 10, 20), 20, 15, 1000, 4
 # The best published ranking that we know for Indian Pines: BS-Net-Conv, by Cai, Liu and Cai (2019).
 BS_NET = (47, 34, 141, 162, 81, 36, 179, 45, 127, 37, 139, 72, 181, 67, 193, 17, 54, 153, 186, 120)
+
+THESIS = {  # its overall accuracy with 10, 20 and 30 bands
+    "pavia_university": {"dtlk": (0.94, 0.93, 0.91), "dctl-ssc": (0.95, 0.94, 0.93), "ssc": (0.69, 0.71, 0.71)},
+    "indian_pines": {"dtlk": (0.83, 0.82, 0.79), "dctl-ssc": (0.85, 0.84, 0.82), "ssc": (0.62, 0.64, 0.63)},
+}
 
 
 class Judge:
@@ -54,70 +61,134 @@ class Judge:
         return self.known[bands]
 
     def scores(self, method="dtlk", counts=COUNTS):
-        return [self.score(select_from(self.scene, count, method).bands) for count in counts]
+        return [self.score(select_from(self.scene, count, method).bands) for count in self.possible(counts)]
+
+    def possible(self, counts=COUNTS):
+        return [count for count in counts if count < len(self.scene.bands)]
+
+
+def print_scenes(judges, columns):
+    """A row for each scene, and their mean. `columns` gives each column's function of a judge."""
+    rows = [[judge.name, *(float(column(judge)) for column in columns.values())] for judge in judges]
+    print_table(["scene", *columns], [*rows, ["mean", *np.mean([row[1:] for row in rows], 0).tolist()]])
 
 
 def comparison(judges):
-    rows = [[method, *(np.mean(judge.scores(method)) for judge in judges)] for method in SELECTION_METHODS]
-    published = [np.mean([j.score(BS_NET[:n]) for n in COUNTS]) if j.name == "indian_pines" else "" for j in judges]
-    rows.append(["BS-Net-Conv's published list", *published])
-    rows.append(["all usable bands", *(judge.score(judge.scene.bands.numbers) for judge in judges)])
-    print_table(["method", *(judge.name for judge in judges)], rows)
-    counts = (3, 5, 10, 20, 30, 60)
-    rows = [[j.name, method, *j.scores(method, counts)] for j in judges for method in ("dtlk", "uniform")]
-    print_table(["scene", "method", *(f"n = {count}" for count in counts)], rows)
+    columns = {method: lambda judge, method=method: np.mean(judge.scores(method)) for method in SELECTION_METHODS}
+    print_scenes(judges, columns | {"all bands": lambda judge: judge.score(judge.scene.bands.numbers)})
+    for judge in judges:
+        if judge.name == "indian_pines":
+            print(f"BS-Net-Conv on Indian Pines: {np.mean([judge.score(BS_NET[:count]) for count in COUNTS]):.3f}\n")
 
 
 def seeds(judges):
     """Each seed's bands are paired, in order, with those of seed 0."""
     rows = []
     for judge in judges:
-        runs = [[select_from(judge.scene, count, seed=seed).bands for count in COUNTS] for seed in range(SEEDS)]
-        scores = [np.mean([judge.score(bands) for bands in run]) for run in runs]
-        moves = np.abs([np.concatenate(run) - np.concatenate(runs[0]) for run in runs[1:]])
-        rows.append([judge.name, min(scores), max(scores), f"{np.mean(moves == 0):.0%}", f"{np.mean(moves <= 2):.0%}"])
-    print_table(["scene", "worst seed", "best seed", "same band", "within 2 bands"], rows)
+        runs = [[select_from(judge.scene, count, seed=seed) for count in judge.possible()] for seed in range(SEEDS)]
+        scores = [np.mean([judge.score(selection.bands) for selection in run]) for run in runs]
+        bands = np.array([np.concatenate([selection.bands for selection in run]) for run in runs])
+        moves, votes = np.abs(bands[1:] - bands[0]), np.concatenate([selection.votes for selection in runs[0]])
+        shares = np.mean(moves == 0), np.mean(moves <= 2), votes.mean()
+        rows.append([judge.name, min(scores), max(scores), *(f"{share:.0%}" for share in shares)])
+    print_table(["scene", "worst seed", "best seed", "same band", "within 2 bands", "mean vote"], rows)
 
 
-def without_merits(request, bands):
-    return Start(bands, np.ones((request.count, request.band_count), np.float32))
+def design(judges):
+    """`-n auto`, and bands chosen with up to 100 labels a class. Those pixels may also be among the tested ones."""
+    rows = []
+    for judge in judges:
+        random, train = np.random.default_rng(1), np.zeros_like(judge.labels)
+        for value in np.unique(judge.classes):
+            own = random.permutation(np.flatnonzero(judge.labels == value))
+            train.flat[own[: min(100, len(own) // 2)]] = value
+        layer = hc.open_labels(train, like=judge.cube)
+        auto = select_from(judge.scene, "auto").bands
+        gains = [judge.score(auto) - judge.score(judge.scene.bands.numbers)]
+        for count in 3, 5:
+            gains.append(
+                judge.score(select_from(judge.scene, count, layer=layer).bands) - judge.scores(counts=[count])[0]
+            )
+        rows.append([judge.name, len(auto), *(f"{100 * gain:+.1f}" for gain in gains)])
+    print_table(["scene", "-n auto", "against all bands", "--train, 3 bands", "--train, 5 bands"], rows)
 
 
-def as_printed(request):
-    return without_merits(request, uniform.choose(request).bands)
+def patched(target, name, value):
+    """DTLK with one of its parts replaced."""
+
+    def choose(request):
+        with patch.object(target, name, value):
+            return dtlk.choose(request)
+
+    return choose
+
+
+def noise_for_patches(request):
+    mean, deviation = request.statistics.mean[:, None], request.statistics.deviation[:, None]
+
+    def draw(block, random):
+        return mean + deviation * random.standard_normal((len(mean), patches.SIZE**2), np.float32)
+
+    return patched(patches, "_draw_patch", draw)(request)
+
+
+def first_patch_only(named, *others, look_up=vote.look_up):
+    return look_up(named[:1], *others)
+
+
+def nearest_band(ballot, codes, labels):
+    """The thesis's rule: plain k-means from evenly spaced bands, and a vote for the band nearest each centre."""
+    count, total = len(ballot.start), codes.shape[1]
+    centres = lloyd(codes, codes[:, (2 * np.arange(count) + 1) * total // (2 * count)], rounds=4).centres
+    return vote.look_up(squared_distances(centres, codes).argmin(-1), np.zeros((count, total)), np.zeros(0, int))
 
 
 def without_noise(request):
-    return replace(request, statistics=replace(request.statistics, noise=np.full(request.band_count, 1e-9)))
+    return logdet.choose(
+        replace(request, statistics=replace(request.statistics, noise=np.full(request.band_count, 1e-9)))
+    )
 
 
 ABLATIONS = {
     "DTLK": dtlk.choose,
     "no learning: principal axes": partial(dtlk.choose, rounds=0),
-    "10 rounds of learning, not 2": partial(dtlk.choose, rounds=10),
-    "two layers, 32-16": partial(dtlk.choose, widths=(32, 16)),
-    "one layer, 16": partial(dtlk.choose, widths=(16,)),
-    "the start alone: no patches, no vote": informative_start,
-    "no merits": lambda r: dtlk.choose(r, without_merits(r, informative_start(r).bands)),
-    "no noise term": lambda r: dtlk.choose(without_noise(r)),
-    "as printed: even start, no merits": lambda r: dtlk.choose(r, as_printed(r)),
-    "as printed, no learning": lambda r: dtlk.choose(r, as_printed(r), rounds=0),
-    "DCTL-SSC": dctl_ssc.choose,
-    "DCTL-SSC, no learning": partial(dctl_ssc.choose, rounds=0),
-    "DCTL-SSC, one layer": partial(dctl_ssc.choose, depth=1),
-    "DCTL-SSC as printed": lambda r: dctl_ssc.choose(r, as_printed(r)),
+    "no transforms: pixels as codes": patched(dtlk.DeepTransform, "forward", lambda model, blocks: blocks),
+    "no k-means: any band for any place": patched(vote, "_OUTSIDER_COST", 0),
+    "no vote: one patch decides": patched(vote, "look_up", first_patch_only),
+    "noise for patches": noise_for_patches,
+    "the thesis's rule: the band nearest each centre": patched(vote.Ballot, "vote", nearest_band),
+    "logdet": logdet.choose,
+    "logdet without its noise term": without_noise,
 }
 
 
 def ablation(judges):
-    def column(judge):
-        scene = judge.scene
-        statistics = Statistics.of(scene)
-        for choose in ABLATIONS.values():
-            choices = [choose(Request(scene, statistics, count, np.random.default_rng(0))) for count in COUNTS]
-            yield np.mean([judge.score(scene.bands.numbers[choice.bands]) for choice in choices])
+    """The mean over the scenes, and the share of the bands that are DTLK's."""
+    scores, same = {name: [] for name in ABLATIONS}, {name: [] for name in ABLATIONS}
+    for judge in judges:
+        scene, statistics, chosen = judge.scene, Statistics.of(judge.scene), {}
+        for name, choose in ABLATIONS.items():
+            requests = [Request(scene, statistics, count, np.random.default_rng(0)) for count in judge.possible()]
+            chosen[name] = [choose(request).bands for request in requests]
+            scores[name].append(np.mean([judge.score(scene.bands.numbers[bands]) for bands in chosen[name]]))
+            same[name] += [np.isin(*pair).mean() for pair in zip(chosen[name], chosen["DTLK"], strict=True)]
+    worst = {name: np.min(np.subtract(scores[name], scores["DTLK"])) for name in ABLATIONS}
+    rows = [[name, np.mean(scores[name]), f"{worst[name]:+.3f}", f"{np.mean(same[name]):.0%}"] for name in ABLATIONS]
+    print_table(["variant", "mean score", "worst scene, against DTLK", "same bands"], rows)
 
-    print_table(["variant", *(judge.name for judge in judges)], zip(ABLATIONS, *map(column, judges), strict=True))
+
+def thesis(judges):
+    """The protocol of the thesis's Table 4.6, by `compare-bands`."""
+    rows = []
+    for judge in judges:
+        if judge.name in THESIS:
+            table = hc.compare_bands(judge.cube, judge.labels, (10, 20, 30), [*THESIS[judge.name], "uniform"], draws=20)
+            for entry in table.entries:
+                published = THESIS[judge.name].get(entry.name)
+                figure = f"{published[len(entry.bands) // 10 - 1]:.2f}" if published else ""
+                scores = [*entry.spatial.mean(0).tolist(), float(entry.spectral[:, 0].mean())]
+                rows.append([judge.name, entry.name, len(entry.bands), figure, *scores])
+    print_table(["scene", "method", "bands", "published OA", "OA", "AA", "kappa", "spectra-only OA"], rows)
 
 
 def altered(values, labels):
@@ -173,7 +244,7 @@ def times(scenes):
 
 
 def main():
-    tables = {table.__name__: table for table in (comparison, seeds, ablation, robustness)}
+    tables = {table.__name__: table for table in (comparison, thesis, seeds, ablation, design, robustness)}
     parser = scene_parser(__doc__)
     parser.add_argument("--tables", nargs="+", choices=[*tables, "times"], default=list(tables))
     arguments = parser.parse_args()

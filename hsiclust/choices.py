@@ -24,6 +24,7 @@ SELECTION_METHODS = {  # each module has `choose(request)`
     "opbs": Method("hsiclust.selection.methods.opbs", "the bands least explained by those already chosen"),
     "ward": Method("hsiclust.selection.methods.ward", "hierarchical clustering of the bands"),
     "uniform": Method("hsiclust.selection.methods.uniform", "even spacing"),
+    "logdet": Method("hsiclust.selection.methods.logdet", "the most informative over the whole scene, with no vote"),
 }
 CLUSTERING_METHODS = {  # each module has `embed(anchors, count, settings, random)`
     "ddl-ssc": Method("hsiclust.mapping.clustering.ddl_ssc", "follows the shape of each material's spread"),

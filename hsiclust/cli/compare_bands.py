@@ -10,6 +10,7 @@ from hsiclust.cli import options, paths
 from hsiclust.cli.command import advanced_option, command, common
 from hsiclust.cli.output import print_json, print_table
 from hsiclust.cli.scene_options import scene_options
+from hsiclust.spectra.sensors import SENSORS
 
 if TYPE_CHECKING:
     from hsiclust.scenes.opening import SceneOptions
@@ -60,6 +61,12 @@ def _named(context: click.Context, option: click.Parameter, given: tuple[str, ..
     metavar="NAME=BANDS",
     help="Your own bands, in the forms of --bands. May be repeated.",
 )
+@click.option(
+    "--sensor",
+    multiple=True,
+    metavar="NAME|FILE",
+    help=f"Also score what this would measure: {', '.join(SENSORS)}, or a table of filters. May be repeated.",
+)
 @advanced_option(
     "--draws",
     type=click.IntRange(1, MOST_DRAWS),
@@ -90,7 +97,7 @@ def compare_bands(
 ) -> None:
     """Select bands by each method, and classify SCENE from each selection, on the same draws of labels.
 
-    Spatial features hide the differences between selections, so the result from the spectra alone is shown too.
+    Choose by the spectra-only OA. Spatial features raise every score, and hide the differences between selections.
     """
     from hsiclust.selection import compare
 
@@ -104,4 +111,4 @@ def compare_bands(
     if as_json:
         return print_json(comparison.to_dict() | {"output": output})
     print_table(*comparison.table())
-    click.echo(f"\n{comparison.basis}. Expect less on new ground.")
+    click.echo(f"\nChoose by the spectra-only OA. {comparison.basis}. Expect less on new ground.")

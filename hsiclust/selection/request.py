@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsiclust.cube.scene import Scene
+from hsiclust.selection.filters import Filters
 from hsiclust.selection.statistics import Statistics
 
 
@@ -19,10 +20,11 @@ class Request:
     random: np.random.Generator
     required: tuple[int, ...] = ()
     device: str | None = None
+    filters: Filters | None = None  # if given, these are the bands to choose among, and `statistics` are theirs
 
     @property
     def band_count(self) -> int:
-        return len(self.scene.bands)
+        return len(self.statistics.noise)
 
 
 class Choice(NamedTuple):

@@ -18,13 +18,19 @@ from hsiclust.io.band_lists import FORMAT, BandList
 from hsiclust.io.staging import PathLike
 from hsiclust.io.subsets import write_cube
 from hsiclust.scenes.opening import CubeLike
+from hsiclust.scenes.resampling import resampled
+from hsiclust.scenes.steps import with_files
 from hsiclust.selection.listed import scene_with
 from hsiclust.selection.request import Choice
 from hsiclust.selection.statistics import Statistics
+from hsiclust.spectra.responses import Responses
 from hsiclust.version import __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from hsiclust.selection.count import CountCurve
+    from hsiclust.selection.supervised import Confusion
 
 RUNNERS_UP = 3
 
@@ -41,6 +47,12 @@ class Selection:
         The screened scene. `statistics` and `choice` run over its usable bands.
     method, seed, required
         How the bands were chosen.
+    width : float or None
+        If filters were chosen, their width in nanometres. `bands` are then those that they are centred on.
+    curve : CountCurve or None
+        For `n="auto"`, the share of the variance that each of the `counts` of bands leaves `unexplained`.
+    confusions : list of Confusion, or None
+        If labels were given, the pairs of classes that these bands still confuse, worst first.
 
     Examples
     --------
@@ -56,6 +68,10 @@ class Selection:
     method: str
     seed: int | None = None
     required: list[int] = field(default_factory=list)
+    width: float | None = None
+    curve: CountCurve | None = None
+    confusions: list[Confusion] | None = None
+    other_files: tuple[PathLike, ...] = ()  # that were read, besides the scene's
 
     @classmethod
     def from_bands(cls, cube: CubeLike, bands: BandList) -> Self:
@@ -86,12 +102,14 @@ class Selection:
 
     @property
     def fwhm(self) -> list[float] | None:
-        """Widths in nanometres, if the file gives them."""
+        """Widths in nanometres: the filters', or else the bands' if the file gives them."""
+        if self.width:
+            return [self.width] * len(self.bands)
         return None if self._chosen.fwhm is None else self._chosen.fwhm.tolist()
 
     @property
     def votes(self) -> list[float] | None:
-        """The share of patches that named each band for its cluster. None for a method without a vote."""
+        """The share of the image patches that preferred each band for its place. None for a method without a vote."""
         shares = self.choice.shares
         return None if shares is None else shares[self._order, self._indices].tolist()
 
@@ -113,6 +131,11 @@ class Selection:
             found.append(self.scene.bands.numbers[best].tolist())
         return found
 
+    @property
+    def files(self) -> tuple[PathLike, ...]:
+        """The files that were read, which no output may replace."""
+        return (*self.scene.files, *self.other_files)
+
     def to_dict(self) -> dict[str, Any]:
         """What `select-bands --json` prints. `bands=` and `--bands` read it back, by wavelength if it has any."""
         origins = self._chosen.origins
@@ -125,6 +148,8 @@ class Selection:
             "ranges": [list(ends) for ends in self.ranges],
             "runners_up": self.runners_up,
             "required": self.required,
+            "curve": self.curve and {name: values.tolist() for name, values in self.curve._asdict().items()},
+            "confusions": self.confusions and [confusion._asdict() for confusion in self.confusions],
             "source_bands": None if origins is None else origins.tolist(),
             "band_count": self._chosen.total,
             "method": self.method,
@@ -133,11 +158,17 @@ class Selection:
         }
 
     def write(self, path: PathLike, overwrite: bool = False) -> None:
-        """Copy the bands to a `.tif` or `.hdr` as they are stored, with their type, nodata and scale."""
-        write_cube(self.scene.cube.sel(band=self.bands), path, overwrite, as_stored=True)
+        """Copy the bands to a `.tif` or `.hdr` as they are stored, with their type, nodata and scale.
+
+        Of a selection of filters, write what they would measure.
+        """
+        cube = self.scene.cube.sel(band=self.bands)
+        if self.width:
+            cube = resampled(self.scene.cube, Responses(np.array(self.wavelengths), np.array(self.fwhm)))
+        write_cube(with_files(cube, tuple(map(Path, self.other_files))), path, overwrite, as_stored=not self.width)
 
     def plot(self) -> Figure:
-        """The mean spectrum and its spread, the noise, the bands left out, the chosen bands and the votes."""
+        """The mean spectrum and its spread, the noise, the bands left out, the chosen bands, any votes and curve."""
         from hsiclust.plots.bands import Spectrum, plot_bands
 
         every, statistics = Bands.of(self.scene.cube), self.statistics
@@ -153,8 +184,9 @@ class Selection:
             every.numbers, every.wavelengths, *map(spread, (statistics.mean, statistics.deviation, noise))
         )
         votes = None if self.choice.shares is None else spread(self.choice.shares.max(0))
-        title = f"{len(self.bands)} bands of {Path(self.scene.name).name} ({self.method})"
-        return plot_bands(spectrum, usable[self._indices], votes, title)
+        kind = f"filters of {self.width:g} nm for" if self.width else "bands of"
+        title = f"{len(self.bands)} {kind} {Path(self.scene.name).name} ({self.method})"
+        return plot_bands(spectrum, usable[self._indices], votes, title, self.width, self.curve)
 
     def __repr__(self) -> str:
         return f"Selection(method={self.method!r}, bands={self.bands})"

@@ -38,14 +38,25 @@ class Statistics:
 
         first, second = draw_neighbours(scene.sample, _PIXELS, random)
         if len(first) < len(spectra) / 10:  # scattered pixels have no neighbours
-            noise = _noise(correlation, len(spectra))
+            noise = unpredictable_variance(correlation, len(spectra))
         else:
-            noise = _noise(second_moments(second - first) / 2 / scale, len(first))
+            noise = unpredictable_variance(second_moments(second - first) / 2 / scale, len(first))
         return cls(centre + shift, deviation, correlation, noise)
 
     def standardise(self, values: np.ndarray) -> np.ndarray:
         """`(..., bands, pixels)` in deviations from each band's mean, as float32."""
-        return (values - self.mean.astype(np.float32)[:, None]) / self.deviation.astype(np.float32)[:, None]
+        standardised = values - self.mean.astype(np.float32)[:, None]
+        standardised /= self.deviation.astype(np.float32)[:, None]
+        return standardised
+
+    def through(self, response: np.ndarray) -> "Statistics":
+        """The statistics of what filters with this `(filters, bands)` response would measure."""
+        mixing = response * self.deviation
+        covariance = mixing @ self.correlation @ mixing.T
+        variances = np.where(covariance.diagonal() > 0, covariance.diagonal(), 1)
+        correlation = covariance / np.sqrt(np.outer(variances, variances))
+        noise = np.minimum(mixing**2 @ self.noise / variances, 1)
+        return Statistics(response @ self.mean, np.sqrt(variances), correlation, noise)
 
     def band_images(self) -> np.ndarray:
         """Rows `(bands, bands)` with the same distances and angles between them as the standardised band images."""
@@ -62,7 +73,7 @@ def _centred_and_damped(spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centre, shortened(spectra, 0.9, factor=2, lengths=lengths)
 
 
-def _noise(covariance: np.ndarray, samples: int) -> np.ndarray:
+def unpredictable_variance(covariance: np.ndarray, samples: int) -> np.ndarray:
     """The variance of each band that the others cannot predict.
 
     Given differences between adjacent pixels, this mistakes neither texture nor a band's own signal for noise. Few

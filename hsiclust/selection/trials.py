@@ -1,5 +1,6 @@
 """Judging lists of bands by how well KSRC classifies from them, over many draws of a few labels."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -53,6 +54,13 @@ class Trials:
             place = ranks(drawn) - trained[drawn]
             self._draws.append((order[place < 0], order[(place >= 0) & (place < tested[drawn])]))
         self.n_training, self.n_test = map(len, self._draws[0])
+
+    def on(self, scene: Scene) -> "Trials":
+        """The same draws on other bands of the same pixels."""
+        trials = copy(self)
+        trials._scene = scene
+        vars(trials).pop("_spectra", None)
+        return trials
 
     def scores(self, bands: ArrayLike, spatial: bool = False) -> np.ndarray:
         """(draws, 3): OA, AA and kappa from the bands with these numbers, by spectra alone or by the composite kernel.

@@ -52,6 +52,23 @@ def test_a_flagged_band_counts_only_in_the_list_that_names_it(planted):
     assert usable.bands == list(range(1, 11))
 
 
+def test_a_sensor_is_scored_at_its_real_widths():
+    """The classes differ at 795-815 nm: inside Sentinel-2's wide band 8, but at none of its centres."""
+    random, centres = np.random.default_rng(7), np.arange(740, 900, 5)
+    truth = 1 + (random.random((40, 40)) < 0.5)
+    values = fields(40, 40, len(centres), materials=1)[0].transpose(1, 2, 0).astype(float)
+    values[..., (centres >= 795) & (centres <= 815)] += 600 * truth[..., None]
+    narrow = {"centres": "783nm,833nm,865nm"}
+    cube = hc.as_cube(values, wavelengths=centres)
+    comparison = hc.compare_bands(cube, truth, methods=[], selections=narrow, sensor="sentinel-2a", draws=4)
+    at_centres, sensor, _ = comparison.to_dict()["results"]
+    assert (sensor["name"], sensor["bands"], sensor["wavelengths"]) == ("sentinel-2a", None, [782.8, 832.8, 864.7])
+    assert at_centres["spectral_oa"] < 0.6 and sensor["spectral_oa"] > 0.95
+    titles, rows = comparison.table()
+    assert (titles[2], rows[1][2][:5]) == ("spectra-only OA", f"{sensor['spectral_oa']:.3f}")
+    assert comparison.plot().axes[-1].get_xlabel() == "Wavelength (nm)"
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -60,6 +77,8 @@ def test_a_flagged_band_counts_only_in_the_list_that_names_it(planted):
         ({"selections": {"mine": "40"}}, "'mine'.*no band 40"),
         ({"selections": {"mine": []}}, "empty"),
         ({"selections": {"ward": "1"}}, "another name"),
+        ({"sensor": "sentinel-9"}, "known sensor"),
+        ({"sensor": "landsat-9"}, "no wavelengths"),
         ({"draws": 0}, "draws"),
         ({"per_class": 5000}, "training pixels a class"),
         ({"class_map": {2: 1}}, "fewer than 2 classes"),

@@ -66,6 +66,8 @@ def test_the_plot_marks_the_chosen_bands_and_those_left_out():
     assert shaded.get_paths()[0].get_extents().intervalx.tolist() == [495, 505]
     heights = {bar[0, 0]: bar[1, 1] / 100 for bar in votes.collections[0].get_segments()}
     assert [heights[centre] for centre in selection.wavelengths] == pytest.approx(selection.votes)
+    names = [label.get_text() for label in spectrum.child_axes[0].get_xticklabels()]
+    assert names == [f"{centre:.0f} nm" for centre in selection.wavelengths]
     assert selection._repr_png_().startswith(b"\x89PNG")
 
 
