@@ -78,7 +78,7 @@ def test_training_does_not_break_curved_clusters(method):
     assert adjusted_rand_score(truth, np.r_[model.labels_, model.predict(samples[300:])]) == 1
 
 
-@pytest.mark.parametrize("method", [DDLK, DTLK])
+@pytest.mark.parametrize("method", [DLK, DDLK])
 def test_training_improves_on_the_start(method):
     samples, species = load_iris(return_X_y=True)
     start, trained = (method(3, max_iter=rounds, random_state=0).fit_predict(samples) for rounds in (0, 30))
