@@ -27,9 +27,10 @@ SELECTION_METHODS = {  # each module has `choose(request)`
     "logdet": Method("hsiclust.selection.methods.logdet", "the most informative over the whole scene, with no vote"),
 }
 CLUSTERING_METHODS = {  # each module has `embed(anchors, count, settings, random)`
-    "ddl-ssc": Method("hsiclust.mapping.clustering.ddl_ssc", "follows the shape of each material's spread"),
+    "spatial-ssc": Method("hsiclust.mapping.clustering.spatial_ssc", "keeps a material whole across gradients"),
     "ddl-kmeans": Method("hsiclust.mapping.clustering.ddl_kmeans", "compact clusters in learned features"),
     "kmeans": Method("hsiclust.mapping.clustering.plain_kmeans", "compact clusters, as a baseline"),
+    "ddl-ssc": Method("hsiclust.mapping.clustering.ddl_ssc", "subspace clustering in learned dictionaries"),
 }
 CLASSIFIERS = {  # each module has `fit(scene, pixels, form, random)`
     "ksrc": Method("hsiclust.mapping.classification.fitting", "kernel sparse representation"),

@@ -30,7 +30,7 @@ def test_what_a_map_says_of_itself(tmp_path):
     result.write(tmp_path / "map.tif")
     with rasterio.open(tmp_path / "map.tif") as source:
         record = json.loads(source.tags()["HSICLUST"])
-    assert (record["kind"], record["method"], record["version"]) == ("clustering", "ddl-ssc", hc.__version__)
+    assert (record["kind"], record["method"], record["version"]) == ("clustering", "spatial-ssc", hc.__version__)
     assert record["bands"] == list(range(1, 25)) and record["settings"]["seed"] == 0
 
 

@@ -1,4 +1,4 @@
-"""A sample summed up as anchors: small groups of like pixels, and how often they touch in the scene."""
+"""A sample summed up as anchors: small groups of like pixels, and the links between them."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,33 +8,32 @@ import numpy as np
 from hsiclust.core.kmeans import nearest
 from hsiclust.cube.parallel import run_all
 from hsiclust.cube.sampling import draw
-from hsiclust.mapping.clustering.sample import SampleImage
+from hsiclust.mapping.clustering.links import Links
 
-DISTANCES = (1, 2, 4)  # at which pixels count as touching
-MOST_CONTACTS = 200_000
+PIXELS = 50_000  # that the anchors are made of
 AT_ONCE = 256  # pixels, so that their distances to the anchors stay in the cache
 
 
 @dataclass(frozen=True)
 class Anchors:
-    centres: np.ndarray  # (anchor, f)
+    centres: np.ndarray  # (anchor, feature)
     sizes: np.ndarray  # (anchor,) in pixels
-    contacts: np.ndarray  # (2, pair): the anchors of pixels that touch
+    links: Links  # between anchors
 
     @classmethod
-    def of(cls, sample: SampleImage, count: int, random: np.random.Generator) -> Self:
-        """The pixels grouped around `count` random ones, or fewer if the sample has fewer distinct pixels."""
-        rows = sample.rows
-        starts = _distinct(rows)
-        seeds = rows[starts[draw(len(starts), count, random)]]
-        _, owners, sizes = np.unique(_owners(rows, seeds), return_inverse=True, return_counts=True)
-        centres = np.column_stack([np.bincount(owners, column) / sizes for column in rows.T])
-        pairs = np.hstack([sample.pairs(distance) for distance in DISTANCES])
-        return cls(
-            centres.astype(np.float32),
-            sizes.astype(np.float32),
-            owners[pairs[:, draw(pairs.shape[1], MOST_CONTACTS, random)]],
-        )
+    def of(cls, vectors: np.ndarray, links: Links, count: int, kept: np.ndarray) -> Self:
+        """The `kept` pixels grouped around `count` of them, or fewer if fewer differ. The seed plays no part."""
+        random, places = np.random.default_rng(0), np.flatnonzero(kept)
+        rows = vectors[places[draw(len(places), PIXELS, random)]]
+        distinct = _distinct(rows)
+        starts = rows[distinct[draw(len(distinct), count, random)]]
+        _, owners, sizes = np.unique(_owners(rows, starts), return_inverse=True, return_counts=True)
+        centres = np.column_stack([np.bincount(owners, column) / sizes for column in rows.T]).astype(np.float32)
+
+        both_kept = kept[links.pairs].all(0)
+        ends, pairs = np.unique(links.pairs[:, both_kept], return_inverse=True)
+        pairs = _owners(vectors[ends], centres)[pairs.reshape(2, -1)]
+        return cls(centres, sizes.astype(np.float32), Links(pairs, links.weights[both_kept]))
 
 
 def _distinct(rows: np.ndarray) -> np.ndarray:
@@ -45,6 +44,6 @@ def _distinct(rows: np.ndarray) -> np.ndarray:
 
 def _owners(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
     def find(part: np.ndarray) -> np.ndarray:
-        return np.concatenate([nearest(part[at : at + AT_ONCE], centres) for at in range(0, len(part), AT_ONCE)])
+        return np.concatenate([nearest(few, centres) for few in np.array_split(part, len(part) // AT_ONCE + 1)])
 
     return np.concatenate(run_all(find, np.array_split(rows, len(rows) // 8192 + 1)))

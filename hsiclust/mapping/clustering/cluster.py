@@ -13,7 +13,7 @@ from hsiclust.errors import HsiclustError
 from hsiclust.io.maps import default_colours
 from hsiclust.mapping.clustering.fit import fit
 from hsiclust.mapping.clustering.sample import gather
-from hsiclust.mapping.clustering.settings import Settings
+from hsiclust.mapping.clustering.settings import LAYERS, Settings
 from hsiclust.mapping.model import Model, reference_spectra
 from hsiclust.mapping.result import LabelMap
 from hsiclust.scenes.opening import CubeLike, to_cube
@@ -31,7 +31,7 @@ def cluster(  # type: ignore[misc]
     seed: int = 0,
     spatial_scale: int | None = None,
     patch: int | None = None,
-    layers: int = 3,
+    layers: int = LAYERS,
     joint: bool = True,
 ) -> LabelMap | list[LabelMap]:
     """Map a scene into clusters of like material, without labels.
@@ -42,7 +42,7 @@ def cluster(  # type: ignore[misc]
         The scene. Several scenes are fitted as one, so a label means the same in all of their maps.
     k : int or "auto"
         The number of clusters, from 2 to 500, or "auto" to have one proposed.
-    method : {"ddl-ssc", "ddl-kmeans", "kmeans"}
+    method : {"spatial-ssc", "ddl-ssc", "ddl-kmeans", "kmeans"}
         How the features are clustered.
     seed : int
         Of the random choices.
@@ -52,9 +52,9 @@ def cluster(  # type: ignore[misc]
     patch : {3, 5, 7}, optional
         Describe each pixel by the square patch of this width around it, as the thesis does.
     layers : int
-        The number of learned dictionaries, from 1 to 4.
+        The number of dictionaries that the ddl methods learn, from 1 to 4.
     joint : bool
-        Whether the dictionaries are trained together with the clustering, or before it.
+        Whether those dictionaries are trained together with the clustering, or before it.
 
     Returns
     -------

@@ -6,43 +6,53 @@ import numpy as np
 
 from hsiclust.core.kmeans import cluster_means, kmeans
 from hsiclust.core.metrics import ari
-from hsiclust.mapping.clustering import ddl_ssc
+from hsiclust.cube.parallel import run_all
+from hsiclust.mapping.clustering import spatial_ssc, spectral
 from hsiclust.mapping.clustering.anchors import Anchors
-from hsiclust.mapping.clustering.settings import Settings
 from hsiclust.progress import task
 
 MOST = 20
-TRIAL = 10  # the count that the trials' spatial scale is chosen for
-SPENT = 0.02  # trials end where this share of the variance is left within clusters
-LEAP, COMPACT = 20, 0.1  # or where the next cut costs so much more, and this share is left
+TRIAL = 10  # the count that the trials' spatial scale and rare materials are chosen for
+COMPACT = 0.1  # the share of the variance within clusters, below which trials end if the last cluster halved it
 DISCOUNT = 0.75  # coarse partitions agree too easily, so agreement is multiplied by (1 - 1/k) to this power
 
 
-def trials(anchors: Anchors, settings: Settings, random: np.random.Generator) -> list[dict[str, float]]:
-    """For each "k", the "agreement" of the draws' partitions (their mean adjusted Rand index), and its "score"."""
-    members = ddl_ssc.members(anchors, MOST, settings, random)
-    costs, found = ddl_ssc.costs(members, 2 * MOST), []
-    counts = range(2, min(MOST, len(anchors.sizes)) + 1)
+def trials(anchors: Anchors, rare: int) -> list[dict[str, float]]:
+    """For each "k", the "agreement" of the draws' partitions (their mean adjusted Rand index), and its "score".
+
+    `rare` clusters are set aside already, and count toward k. The seed plays no part.
+    """
+    draws = spectral.express_draws(anchors, MOST, spatial_ssc.express, np.random.default_rng(0))
+    counts = range(1 if rare else 2, min(MOST - rare, len(anchors.sizes)) + 1)
+    found, before = [], 1.0
     with task("Trying counts", len(counts)) as advance:
         for count in counts:
-            embeddings = ddl_ssc.embeddings(members, costs, count)
-            partitions = [kmeans(rows, count, random, anchors.sizes, 2, 20).labels for rows in embeddings]
+            partitions = _partitions(draws, count)
             tables = (np.bincount(a * count + b, anchors.sizes, count**2) for a, b in combinations(partitions, 2))
             agreement = float(np.mean([ari(table.reshape(count, count)) for table in tables]))
-            score = agreement * (1 - 1 / count) ** DISCOUNT
-            found.append({"k": count, "agreement": round(agreement, 4), "score": round(score, 4)})
+            score = agreement * (1 - 1 / max(count, 2)) ** DISCOUNT
+            found.append({"k": count + rare, "agreement": round(agreement, 4), "score": round(score, 4)})
             advance(1)
-            gap = costs[count] > LEAP * costs[count - 1]
-            if _unexplained(anchors, partitions[0], count) < (COMPACT if gap else SPENT):
+            within = _share_within(anchors, partitions[0], count)
+            if within < min(COMPACT, before / 2):
                 break
+            before = within
     return found
 
 
-def _unexplained(anchors: Anchors, labels: np.ndarray, count: int) -> float:
+def _partitions(draws: list[spectral.Expressed], count: int) -> list[np.ndarray]:
+    """The anchors' clusters by each draw alone."""
+
+    def cut(drawn: spectral.Expressed) -> np.ndarray:
+        embedding, weights = spectral.embedding(drawn, count), drawn.landmarks.weights.astype(np.float32)
+        return kmeans(embedding, count, np.random.default_rng(0), weights, 2, 20).labels[drawn.landmarks.owners]
+
+    return run_all(cut, draws)
+
+
+def _share_within(anchors: Anchors, labels: np.ndarray, count: int) -> float:
     """The share of the features' variance that lies within clusters."""
-    within, total = (
-        anchors.sizes
-        @ np.square(anchors.centres - cluster_means(anchors.centres, own, count, anchors.sizes)[0][own]).sum(1)
-        for own in (labels, 0 * labels)
-    )
-    return float(within / total)
+    means, _ = cluster_means(anchors.centres, labels, count, anchors.sizes)
+    within = anchors.sizes @ np.square(anchors.centres - means[labels]).sum(1)
+    total = anchors.sizes @ np.square(anchors.centres - np.average(anchors.centres, 0, anchors.sizes)).sum(1)
+    return float(within / total) if total else 0.0

@@ -9,14 +9,15 @@ from hsiclust.cube.blocks import Block
 from hsiclust.cube.sampling import draw, draw_spectra
 from hsiclust.features.extractors import PatchComponents, patch_values
 from hsiclust.features.projection import Projection
-from hsiclust.mapping.clustering.sample import SampleImage, project_sample
+from hsiclust.mapping.clustering.links import NO_LINKS
+from hsiclust.mapping.clustering.sample import DescribedSample, project_sample
 
 PIXELS = 8000
 COMPONENTS = 32  # spectra are reduced first, so that tiles stay small
 MOST_FEATURES = 256
 
 
-def patch_features(blocks: Sequence[Block], size: int) -> tuple[PatchComponents, SampleImage]:
+def patch_features(blocks: Sequence[Block], size: int) -> DescribedSample:
     """The features for patches of this size, and the sample in them."""
     random, radius = np.random.default_rng(0), size // 2
     spectra = draw_spectra(blocks, PIXELS, random).astype(np.float64)
@@ -31,6 +32,5 @@ def patch_features(blocks: Sequence[Block], size: int) -> tuple[PatchComponents,
     count = min(max(size**2 * len(mean) // 10, 2), MOST_FEATURES)
     _, patch_axes = principal_axes(patches - patches.mean(0), count)
     features = PatchComponents(projection, patch_axes.astype(np.float32), radius)
-    described = np.zeros((*valid.shape, patch_axes.shape[1]), np.float32)
-    described[valid] = features.extract(image, valid, places).vectors
-    return features, SampleImage(described, valid)
+    vectors = features.extract(image, valid, places).vectors
+    return DescribedSample(features, vectors, vectors, valid, NO_LINKS)

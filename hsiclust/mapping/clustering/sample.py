@@ -14,6 +14,8 @@ from hsiclust.cube.sampling import neighbour_pairs
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.windows import tiles
 from hsiclust.errors import HsiclustError
+from hsiclust.features.extractors import Features
+from hsiclust.mapping.clustering.links import Links
 from hsiclust.mapping.model import check_scale
 
 SHARED_PIECES, PIECE = 40, (64, 64)  # what several scenes share between them
@@ -36,6 +38,16 @@ class SampleImage(NamedTuple):
         """`(2, pair)` places in `rows` of the valid pixels that lie this far apart in a column or in a row."""
         row_of_place = self.valid.cumsum(dtype=np.int32) - 1
         return row_of_place[neighbour_pairs(self.valid, distance)]
+
+
+class DescribedSample(NamedTuple):
+    """A model's features, and the sample in them."""
+
+    features: Features
+    vectors: np.ndarray  # (pixel, feature), as the model labels them
+    unbounded: np.ndarray  # the same before they were put on a sphere, which hides how far out a pixel lies
+    valid: np.ndarray  # (y, x): where those pixels lie
+    links: Links
 
 
 def project_sample(blocks: Sequence[Block], project: Callable[[np.ndarray], np.ndarray]) -> SampleImage:

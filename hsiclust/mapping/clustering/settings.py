@@ -1,10 +1,14 @@
 """What a user can choose, and its limits."""
 
+import logging
 from dataclasses import dataclass
 from typing import Literal
 
 from hsiclust.choices import CLUSTERING_METHODS, LARGEST_SEED, MOST_CLUSTERS, MOST_LAYERS, PATCH_SIZES, WIDEST_SCALE
 from hsiclust.errors import HsiclustError, check_choice, check_whole
+
+LAYERS = 3
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,3 +42,5 @@ class Settings:
                 check_whole(name, value, least, most)
                 object.__setattr__(self, name, int(value))  # numpy's integers do not go into JSON
         object.__setattr__(self, "joint", bool(self.joint))
+        if not self.method.startswith("ddl-") and (self.layers != LAYERS or not self.joint):
+            log.warning("%s has no dictionaries, so their options do nothing. The method ddl-ssc has.", self.method)

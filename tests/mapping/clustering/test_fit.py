@@ -26,8 +26,8 @@ def test_indian_pines_is_mapped_field_by_field():
     cube = hc.open_scene(SAMPLE)
     truth, result = hc.open_labels(SAMPLE_LABELS, like=cube).values, hc.cluster(cube, 16)
     table = contingency(truth[truth > 0], result.labels.values[truth > 0])
-    assert matched_accuracy(table) > 0.6  # k-means: 0.37
-    assert nmi(table) > 0.68
+    assert matched_accuracy(table) > 0.68  # k-means: 0.37
+    assert nmi(table) > 0.71
     assert result.model.record["settings"]["spatial_scale"] > 30
 
 
@@ -37,9 +37,12 @@ def test_indian_pines_is_mapped_field_by_field():
         ({}, 1),
         ({"method": "ddl-kmeans"}, 1),
         ({"method": "kmeans"}, 1),
-        ({"spatial_scale": 129, "layers": 1}, 1),
-        ({"layers": 4, "joint": False}, 1),
+        ({"method": "ddl-ssc"}, 1),
+        ({"spatial_scale": 129}, 1),
+        ({"method": "ddl-ssc", "layers": 1}, 1),
+        ({"method": "ddl-ssc", "layers": 4, "joint": False}, 1),
         ({"patch": 3}, 0.93),
+        ({"method": "ddl-ssc", "patch": 3}, 0.93),
     ],
 )
 def test_recovers_fields_and_survives_saving(options, least, tmp_path):

@@ -1,11 +1,10 @@
 import numpy as np
-import pytest
 
 from hsiclust.features.extractors import PatchComponents, Samples
 from hsiclust.features.projection import Projection
 from hsiclust.mapping.clustering.anchors import Anchors
+from hsiclust.mapping.clustering.links import NO_LINKS, find_links
 from hsiclust.mapping.clustering.sample import SampleImage
-from hsiclust.mapping.clustering.scale import Evidence, outlines
 from hsiclust.mapping.estimators.prototypes import NearestPrototype
 
 
@@ -16,10 +15,10 @@ def test_pairs_skip_masked_pixels():
 
 
 def test_anchors_are_the_means_of_their_pixels():
-    image = np.random.default_rng(0).random((20, 20, 3), np.float32)
-    anchors = Anchors.of(SampleImage(image, np.ones((20, 20), bool)), 30, np.random.default_rng(0))
+    rows, kept = np.random.default_rng(0).random((400, 3), np.float32), np.arange(400) < 300
+    anchors = Anchors.of(rows, NO_LINKS, 30, kept)
     assert len(anchors.sizes) == 30
-    np.testing.assert_allclose(anchors.sizes @ anchors.centres, image.sum((0, 1)), rtol=1e-5)
+    np.testing.assert_allclose(anchors.sizes @ anchors.centres, rows[kept].sum(0), rtol=1e-5)
 
 
 def test_labels_and_margins_match_a_direct_search():
@@ -39,24 +38,11 @@ def test_a_patch_takes_its_centre_for_missing_pixels():
     assert features.extract(image, valid, np.array([1])).vectors[0].tolist() == [2, 2, 2, 1, 2, 2, 2, 2, 2]
 
 
-def test_outlines_tell_fields_from_specks():
-    random, valid = np.random.default_rng(0), np.ones((96, 96), bool)
-    noise = random.normal(0, 0.05, (96, 96, 3))
-    assert outlines(SampleImage(random.random((6, 6, 3)).repeat(16, 0).repeat(16, 1) + noise, valid)) > 0.1
-    assert abs(outlines(SampleImage(noise, valid))) < 0.02
-
-
-@pytest.mark.parametrize(
-    ("change", "radius"),
-    [
-        ({}, 31),
-        ({"speckle": 0.05}, 0),
-        ({"grain": 0.2}, 0),
-        ({"outlines": -0.01}, 0),
-        ({"grain": 0.2, "texture": 1.1}, 31),
-        ({"outlines": 0, "texture": 1.1}, 3),
-        ({"speckle": 0.05, "texture": 1.1}, 0),
-    ],
-)
-def test_the_weakest_sign_decides_the_scale(change, radius):
-    assert Evidence(speckle=0.3, grain=0.02, outlines=0.2, texture=np.inf)._replace(**change).radius == radius
+def test_links_span_a_gradient_but_no_edge_and_no_hole():
+    vectors = np.float32(0.01 * np.arange(100) + (np.arange(100) >= 40))[:, None]
+    valid = np.ones((1, 100), bool)
+    valid[0, 70] = False
+    first, second = np.flatnonzero(valid)[find_links(vectors[valid[0]], valid).pairs]
+    stretches = range(40), range(40, 70), range(71, 100)
+    expected = {(start, start + 16 * n) for own in stretches for start in own for n in (1, 2) if start + 16 * n in own}
+    assert set(zip(first, second, strict=True)) == expected
