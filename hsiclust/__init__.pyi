@@ -4,9 +4,12 @@ from .cube.parallel import parallel as parallel
 from .errors import HsiclustError as HsiclustError
 from .explorer import explore as explore
 from .labels import open_labels as open_labels
+from .mapping.campaign import apply as apply
 from .mapping.classification.classify import classify as classify
 from .mapping.clustering.cluster import cluster as cluster
 from .mapping.loading import load_model as load_model
+from .mapping.mosaic import Mosaic as Mosaic
+from .mapping.mosaic import overlaps as overlaps
 from .progress import show_progress as show_progress
 from .scenes.description import describe as describe
 from .scenes.description import screen as screen

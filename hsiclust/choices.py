@@ -32,10 +32,12 @@ CLUSTERING_METHODS = {  # each module has `embed(anchors, count, settings, rando
     "kmeans": Method("hsiclust.mapping.clustering.plain_kmeans", "compact clusters, as a baseline"),
     "ddl-ssc": Method("hsiclust.mapping.clustering.ddl_ssc", "subspace clustering in learned dictionaries"),
 }
-CLASSIFIERS = {  # each module has `fit(scene, pixels, form, random)`
+CLASSIFIERS = {  # each module has `fit(training, form, random)`
     "ksrc": Method("hsiclust.mapping.classification.fitting", "kernel sparse representation"),
 }
 SPATIAL_FORMS = ("composite", "joint", "none")
+LIGHT_CHOICES = ("auto", "keep")
+UNKNOWN_CHOICES = ("mark", "nearest")
 PATCH_SIZES = (3, 5, 7)
 
 MOST_CLUSTERS = 500

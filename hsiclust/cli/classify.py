@@ -11,6 +11,7 @@ from hsiclust.choices import CLASSIFIERS, SPATIAL_FORMS
 from hsiclust.cli import options, paths
 from hsiclust.cli.command import advanced_option, command, common
 from hsiclust.cli.evaluate import print_accuracy, print_counts
+from hsiclust.cli.maps import MapOutputs, print_overlaps
 from hsiclust.cli.output import print_json
 from hsiclust.cli.scene_options import scene_options
 
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@command(short_help="Map a scene into classes, from a few labels.")
-@click.argument("scene", type=paths.INPUT)
+@command(short_help="Map scenes into classes, from a few labels.")
+@click.argument("scenes", metavar="SCENE...", nargs=-1, required=True, type=paths.INPUT)
 @options.labels("--train", "Known classes")
 @options.train_field
-@click.option("-o", "--output", type=paths.GEOTIFF, required=True, metavar="FILE", help="The map (.tif).")
+@options.maps
 @options.labels("--reference", "Other labels, to score the map on", required=False)
 @options.reference_field
 @options.class_map
@@ -43,6 +44,10 @@ log = logging.getLogger(__name__)
     help="The higher, the more only very similar training pixels count; about 1 is usual.  [default: from the labels]",
 )
 @options.margin
+@options.novelty
+@options.mosaic
+@options.light
+@options.unknown
 @options.save_model
 @options.plot
 @options.report
@@ -52,11 +57,13 @@ log = logging.getLogger(__name__)
 @options.scheduler
 @common
 def classify(
-    scene: Path,
+    scenes: tuple[Path, ...],
     train: tuple[Path, ...],
     reference: tuple[Path, ...],
     output: Path,
     margin: Path | None,
+    novelty: Path | None,
+    mosaic: Path | None,
     save_model: Path | None,
     plot: Path | None,
     report: Path | None,
@@ -65,39 +72,37 @@ def classify(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Map SCENE into the classes of the --train labels.
+    """Map scenes into the classes of the --train labels.
 
-    The accuracy is on --reference, or else by cross-validation that leaves out whole polygons or regions.
+    The accuracy is on --reference, or else by cross-validation that leaves out whole polygons or regions. Several
+    scenes get one model, from labels that lie in any of them. Their --plot, --margin and --novelty are then written
+    once a scene, with SCENE_ before the file's name.
     """
-    from hsiclust.mapping.classification.classify import classify as classify_scene
+    from hsiclust.mapping.classification.classify import classify as classify_scenes
 
-    result = classify_scene(reading.open(scene), train, reference or None, **settings)
+    outputs = MapOutputs(scenes, output, mosaic, margin=margin, novelty=novelty, plot=None if reference else plot)
+    results = classify_scenes(outputs.open(reading, settings), train, reference or None, **settings)
+    result = results[0]
     accuracy, chosen = result.accuracy, result.settings
     with paths.writing(result.files):
-        result.write(output, overwrite)
-        if margin:
-            result.write_margin(margin, overwrite)
+        outputs.write(results, overwrite)
         if save_model:
             result.model.save(save_model, overwrite)
-        if plot:
-            paths.save_figure(accuracy.plot() if reference else result.plot(), plot, overwrite)
+        if plot and reference:
+            paths.save_figure(accuracy.plot(), plot, overwrite)
         if report:
             accuracy.write_report(report, overwrite)
+    summary = outputs.summary(results)
     if as_json:
         for note in accuracy.notes:
             log.info("%s", note)
         training = [asdict(count) for count in result.training]
-        summary = {
-            "output": output,
-            "settings": chosen,
-            "sizes": result.sizes,
-            "masked": result.masked,
-            "training": training,
-        }
-        return print_json(summary | {"accuracy": accuracy.to_dict()})
+        return print_json(summary | {"settings": chosen, "training": training, "accuracy": accuracy.to_dict()})
     print_counts(result.training, "Training labels")
     width = chosen["spatial_scale"]
     context = f"at a spatial scale of {width} pixels" if width > 1 else "from spectra alone"
     log.debug("Settings: %s", chosen)
-    click.echo(f"\nClassified {context}\n")
+    print_overlaps(summary["overlaps"])
+    unknown = f"; {summary['unknown']:,} pixels are Unknown" if summary["unknown"] else ""
+    click.echo(f"\nClassified {context}{unknown}\n")
     print_accuracy(accuracy)

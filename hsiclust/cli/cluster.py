@@ -1,6 +1,5 @@
 """`hsiclust cluster`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,11 +8,11 @@ import click
 from hsiclust.choices import CLUSTERING_METHODS, MOST_CLUSTERS, MOST_LAYERS, PATCH_SIZES
 from hsiclust.cli import options, paths
 from hsiclust.cli.command import advanced_option, command, common
+from hsiclust.cli.maps import MapOutputs, print_overlaps
 from hsiclust.cli.output import print_json, print_table
 from hsiclust.cli.scene_options import scene_options
 
 if TYPE_CHECKING:
-    from hsiclust.mapping.result import LabelMap
     from hsiclust.scenes.opening import SceneOptions
 
 
@@ -51,6 +50,10 @@ def _count(context: click.Context, option: click.Parameter, text: Any) -> int | 
     help="Write each cluster's size and mean spectrum as .csv.",
 )
 @options.margin
+@options.novelty
+@options.mosaic
+@options.light
+@options.unknown
 @options.save_model
 @scene_options
 @options.seed
@@ -63,6 +66,8 @@ def cluster(
     plot: Path | None,
     spectra: Path | None,
     margin: Path | None,
+    novelty: Path | None,
+    mosaic: Path | None,
     save_model: Path | None,
     reading: "SceneOptions",
     overwrite: bool,
@@ -71,61 +76,38 @@ def cluster(
 ) -> None:
     """Map scenes into clusters of like material, without labels.
 
-    Several scenes are fitted as one, so a label means the same in all of their maps. Their --plot, --spectra and
-    --margin are then written once a scene, with SCENE_ before the file's name.
+    Several scenes are fitted as one, so a label means the same in all of their maps. Their --plot, --spectra,
+    --margin and --novelty are then written once a scene, with SCENE_ before the file's name.
     """
-    from hsiclust.mapping.campaign import map_paths, stamp_of
     from hsiclust.mapping.clustering.cluster import cluster as cluster_scenes
 
     if settings["patch"] and settings["spatial_scale"]:
         raise click.UsageError("--patch takes the place of --spatial-scale. Give only one of the two.")
-    outputs = map_paths(scenes, output)
-    plots, tables, margins = (_for_each(scenes, path) for path in (plot, spectra, margin))
-    others = [path for path in (*plots, *tables, *margins) if path and len(scenes) > 1]
-    paths.check_outputs(outputs, others)
-    cubes = [reading.open(scene) for scene in scenes]
-    stamps = [stamp_of(cube, reading) for cube in cubes]
-    results = cluster_scenes(cubes, **settings)
-    for result, stamp in zip(results, stamps, strict=True):
-        result.stamp = stamp
-    with paths.writing(results[0].model.files):
-        for result, map_path, figure, table, layer in zip(results, outputs, plots, tables, margins, strict=True):
-            result.write(map_path, overwrite)
-            if layer:
-                result.write_margin(layer, overwrite)
-            if table:
-                result.write_spectra(table, overwrite)
-            if figure:
-                paths.save_figure(result.plot(), figure, overwrite)
+    outputs = MapOutputs(scenes, output, mosaic, margin=margin, novelty=novelty, spectra=spectra, plot=plot)
+    results = cluster_scenes(outputs.open(reading, settings), **settings)
+    model = results[0].model
+    with paths.writing(model.files):
+        outputs.write(results, overwrite)
         if save_model:
-            results[0].model.save(save_model, overwrite)
-    _report(results, scenes, outputs, output, as_json)
-
-
-def _for_each(scenes: tuple[Path, ...], path: Path | None) -> list[Path | None]:
-    if path is None or len(scenes) == 1:
-        return [path] * len(scenes)
-    return [path.with_name(f"{scene.stem}_{path.name}") for scene in scenes]
-
-
-def _report(results: list["LabelMap"], scenes: tuple[Path, ...], maps: list[Path], output: Path, as_json: bool) -> None:
-    record = results[0].model.record
-    rows: list[dict[str, Any]] = [
-        {"scene": scene, "output": path, "sizes": list(result.sizes.values()), "masked": result.masked}
-        for scene, path, result in zip(scenes, maps, results, strict=True)
-    ]
-    sizes = [sum(counts) for counts in zip(*(row["sizes"] for row in rows), strict=True)]
+            model.save(save_model, overwrite)
+    summary = outputs.summary(results)
+    summary["sizes"] = list(summary["sizes"].values())
     if as_json:
-        masked = sum((Counter(result.masked) for result in results), Counter[str]())
-        summary = {"sizes": sizes, "masked": masked, "output": maps[0] if len(maps) == 1 else output}
-        method = {"method": record["method"], "evidence": record["evidence"]}
-        return print_json(record["settings"] | summary | method | {"scenes": rows})
+        return print_json(
+            model.record["settings"] | summary | {key: model.record[key] for key in ("method", "evidence")}
+        )
+    _print_trials(model.record)
+    sizes = dict(enumerate(summary["sizes"], 1)) | ({"Unknown": summary["unknown"]} if summary["unknown"] else {})
+    shares = ([label, size, f"{size / sum(sizes.values()):.1%}"] for label, size in sizes.items())
+    print_table(["cluster", "pixels", "share"], shares)
+    print_overlaps(summary["overlaps"])
+
+
+def _print_trials(record: dict[str, Any]) -> None:
     if trials := record["evidence"].get("k"):
-        marks = {len(sizes): "proposed"}
+        marks = {record["settings"]["k"]: "proposed"}
         table = (
             [own["k"], f"{own['agreement']:.2f}", f"{own['score']:.2f}", marks.get(own["k"], "")] for own in trials
         )
         print_table(["k", "agreement", "score", ""], table)
         click.echo()
-    shares = ([label, size, f"{size / sum(sizes):.1%}"] for label, size in enumerate(sizes, 1))
-    print_table(["cluster", "pixels", "share"], shares)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hsiclust.choices import LARGEST_SEED, WIDEST_SCALE, Method, summary
+from hsiclust.choices import LARGEST_SEED, LIGHT_CHOICES, UNKNOWN_CHOICES, WIDEST_SCALE, Method, summary
 from hsiclust.cli.command import Decorator, advanced_option, running_option
 from hsiclust.cli.paths import FIGURE, GEOTIFF, HTML, INPUT, OUTPUT
 
@@ -38,6 +38,13 @@ overwrite = click.option("--overwrite", is_flag=True, help="Replace outputs that
 plot = click.option("--plot", type=FIGURE, metavar="FILE", help="Draw the result as .png, .pdf, .svg or .jpg.")
 report = click.option("--report", type=HTML, metavar="FILE", help="Write the accuracy as one HTML page.")
 margin = click.option("--margin", type=GEOTIFF, metavar="FILE", help="Write by how much each pixel's label won.")
+novelty = click.option(
+    "--novelty",
+    type=GEOTIFF,
+    metavar="FILE",
+    help="Write how unlike anything fitted each pixel is; above 1 is Unknown.",
+)
+mosaic = click.option("--mosaic", type=GEOTIFF, metavar="FILE", help="Also write one map of all the scenes.")
 save_model = click.option("--save-model", type=OUTPUT, metavar="FILE", help="Save the model (.npz) for `apply`.")
 scheduler = running_option("--scheduler", metavar="ADDRESS", help="Map the tiles on this Dask cluster.")
 class_map = click.option(
@@ -61,3 +68,7 @@ def choice(name: str, choices: Collection[str], help: str, declare: Callable[...
 
 def method(methods: dict[str, Method]) -> Decorator:
     return choice("--method", methods, summary(methods), advanced_option)
+
+
+light = choice("--light", LIGHT_CHOICES, "Match each scene's light and units to the model's, or keep its values.")
+unknown = choice("--unknown", UNKNOWN_CHOICES, "Mark pixels unlike anything fitted as Unknown, or force a label.")

@@ -108,7 +108,8 @@ def open_invalid(source: LabelsLike, like: GridLike, values: Sequence[int] | Non
     """True where any source is a mask, as for `open_mask`, or where a raster has one of `values`. It may be nowhere."""
     grid = _grid(like)
     assert grid
-    invalid, files = np.zeros(grid.shape, bool), []
+    invalid = np.zeros(grid.shape, bool)
+    files: list[Path] = []
     for one in _sources(source):
         is_file = isinstance(one, str | PathLike)
         if is_file and Path(one).suffix.lower() in VECTOR_SUFFIXES:

@@ -29,6 +29,7 @@ PARTS = {  # the only classes that a file can make, and their modules
     "MultiscaleMeans": "hsiclust.features.extractors",
     "WindowPixels": "hsiclust.features.extractors",
     "PatchComponents": "hsiclust.features.extractors",
+    "Novelty": "hsiclust.features.novelty",
     "NearestPrototype": "hsiclust.mapping.estimators.prototypes",
     "KernelDictionary": "hsiclust.mapping.estimators.kernel_dictionary",
 }

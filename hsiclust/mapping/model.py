@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
+from hsiclust.choices import LIGHT_CHOICES, UNKNOWN_CHOICES
 from hsiclust.cube.bands import Bands
-from hsiclust.cube.blocks import Block
-from hsiclust.cube.sampling import draw_spectra
-from hsiclust.cube.scene import Scene
-from hsiclust.errors import HsiclustError
+from hsiclust.cube.parallel import one_blas_thread
+from hsiclust.errors import check_choice
 from hsiclust.features.extractors import Features
+from hsiclust.features.novelty import Novelty
 from hsiclust.io.maps import Colour
 from hsiclust.io.staging import PathLike
+from hsiclust.mapping.adapting import adapt, check_known
 from hsiclust.mapping.archive import UNSAVED, fingerprint, write_archive
 from hsiclust.mapping.estimators import Estimator
 from hsiclust.mapping.result import LabelMap
 from hsiclust.scenes.opening import CubeLike, to_cube
 from hsiclust.version import __version__
-
-SCALE_GAP = 30  # real scenes differ less in brightness; units (1, 100, 10,000) differ more
-REFERENCE_SPECTRA = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +31,8 @@ class Model:
 
     Attributes
     ----------
-    features, estimator
-        What a pixel is described by, and what labels it.
+    features, estimator, novelty
+        What a pixel is described by, what labels it, and what tells how unlike the fitted scenes it is.
     bands : Bands
         The bands that it takes, in order.
     value_range : tuple of float
@@ -60,6 +57,7 @@ class Model:
 
     features: Features = field(repr=False)
     estimator: Estimator = field(repr=False)
+    novelty: Novelty = field(repr=False)
     bands: Bands = field(repr=False)
     value_range: tuple[float, ...]
     values: np.ndarray = field(repr=False)
@@ -69,22 +67,46 @@ class Model:
     reference: np.ndarray | None = field(default=None, repr=False)
     files: tuple[PathLike, ...] = field(default=(), repr=False, metadata=UNSAVED)
 
-    def apply(self, cube: CubeLike) -> LabelMap:
-        """Map a scene that has the model's bands, on the same scale.
+    @overload
+    def apply(self, cube: CubeLike, *, light: str = ..., unknown: str = ...) -> LabelMap: ...
+    @overload
+    def apply(self, cube: list[Any] | tuple[Any, ...], *, light: str = ..., unknown: str = ...) -> list[LabelMap]: ...
+    def apply(
+        self, cube: CubeLike | list[Any] | tuple[Any, ...], *, light: str = "auto", unknown: str = "mark"
+    ) -> LabelMap | list[LabelMap]:
+        """Map another scene with the same labels.
 
         Parameters
         ----------
-        cube : cube or path
-            The scene.
+        cube : cube or path, or a list of them
+            The scene. It may be from another sensor, if both have wavelengths and it has most of the model's range.
+        light : {"auto", "keep"}
+            Match the scene's light and units to the model's, or use its values as they are.
+        unknown : {"mark", "nearest"}
+            Label a pixel that is unlike anything fitted as Unknown, and refuse a scene that is mostly so; or give
+            every pixel the nearest label.
 
         Returns
         -------
-        LabelMap
+        LabelMap, or a list of them for a list of scenes
             It is computed when it is first used.
+
+        Examples
+        --------
+        >>> model = hc.cluster(SAMPLE, 3).model
+        >>> model.apply(hc.open_scene(SAMPLE) / 10_000).light["gain"][0]
+        10000.0
         """
-        scene = Scene(to_cube(cube), self.bands)
-        check_scale(scene, self.value_range, "the model was fitted on")
-        return LabelMap(self, scene)
+        if isinstance(cube, list | tuple):
+            return [self.apply(each, light=light, unknown=unknown) for each in cube]
+        check_handling(light, unknown)
+        with one_blas_thread():
+            adaptation = adapt(self, to_cube(cube), match_light=light == "auto")
+            if unknown == "mark":
+                check_known(adaptation, light == "auto")
+        scene, features, novelty, found = adaptation
+        scene.release_sample()
+        return LabelMap(self, scene, features, found, unknown, novelty)
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the model to one `.npz` file, for `load_model`. An existing file is kept unless `overwrite`."""
@@ -102,17 +124,6 @@ class Model:
         return self.record | {"version": __version__} | bands | {"model": self.fingerprint}
 
 
-def reference_spectra(sample: Sequence[Block]) -> np.ndarray:
-    """The spectra that a model keeps of the sample that it was fitted on."""
-    return np.ascontiguousarray(draw_spectra(sample, REFERENCE_SPECTRA, np.random.default_rng(0)))
-
-
-def check_scale(scene: Scene, value_range: tuple[float, ...], whose: str) -> None:
-    """Refuse a scene whose values are on a grossly different scale from a range."""
-    own, other = (max(map(abs, ends)) for ends in (scene.value_range, value_range))
-    if own > SCALE_GAP * other or other > SCALE_GAP * own:
-        raise HsiclustError(
-            f"{scene.name} is on another scale: its values run from {scene.value_range[0]:.4g} to "
-            f"{scene.value_range[1]:.4g}, and those {whose} from {value_range[0]:.4g} to {value_range[1]:.4g}. "
-            "Give both the same units, for example with a reflectance scale factor in the header."
-        )
+def check_handling(light: str, unknown: str) -> None:
+    check_choice("way to treat the light", light, LIGHT_CHOICES)
+    check_choice("way to treat unknown pixels", unknown, UNKNOWN_CHOICES)

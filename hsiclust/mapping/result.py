@@ -1,7 +1,9 @@
 """A scene's label map."""
 
+from __future__ import annotations
+
 import logging
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,9 +15,13 @@ from hsiclust.cube.lazy import lazy_layer
 from hsiclust.cube.overview import composite, step_for, thinned
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.windows import Window
-from hsiclust.io.maps import default_colours, layer_attrs, layer_encoding, write_layer, write_map
+from hsiclust.features.extractors import Features
+from hsiclust.features.light import Light
+from hsiclust.features.novelty import Novelty
+from hsiclust.io.maps import default_colours, layer_attrs, write_layer, write_map
 from hsiclust.io.staging import PathLike, write_csv
-from hsiclust.mapping.tiles import MappedScene, map_scene
+from hsiclust.mapping.legend import UNKNOWN_COLOUR, UNKNOWN_NAME, label_layer, unknown_label
+from hsiclust.mapping.tiles import MappedScene, Mapper, map_scene
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,14 +59,22 @@ class LabelMap:
     >>> clusters.write("clusters.tif")
     """
 
-    def __init__(self, model: "Model", scene: Scene) -> None:
-        self.model, self.scene = model, scene
+    def __init__(
+        self,
+        model: Model,
+        scene: Scene,
+        features: Features,
+        light: Light | None = None,
+        unknown: str = "mark",
+        novelty: Novelty | None = None,
+    ) -> None:
+        self.model, self.scene, self._light = model, scene, light
+        self.mapper = Mapper(features, model.estimator, novelty or model.novelty, len(model.values), unknown == "mark")
         self.stamp: str | None = None
 
     @cached_property
     def mapped(self) -> MappedScene:
-        model = self.model
-        mapped = map_scene(self.scene, model.features, model.estimator, len(model.values))
+        mapped = map_scene(self.scene, self.mapper)
         if mapped.masked:
             counts = (f"{count:,} {_IN_WORDS.get(why, why.replace('_', ' '))}" for why, count in mapped.masked.items())
             log.info("%s: left out pixels: %s", self.scene.name, ", ".join(counts))
@@ -68,7 +82,7 @@ class LabelMap:
 
     @property
     def sizes(self) -> dict[int, int]:
-        """The number of pixels with each label, by ascending label."""
+        """The number of pixels with each label, by ascending label. Unknown is counted apart."""
         return dict(sorted(zip(self.model.values.tolist(), self.mapped.counts.tolist(), strict=True)))
 
     @property
@@ -77,33 +91,46 @@ class LabelMap:
         return self.mapped.masked
 
     @property
+    def unknown(self) -> int:
+        """The number of pixels that are unlike anything fitted, and have the label Unknown."""
+        return self.mapped.unknown
+
+    @property
+    def light(self) -> dict[str, Any] | None:
+        """The "gain" and "offset" by band that brought the scene into the model's light, or None if none did."""
+        return self._light.to_dict() if self._light else None
+
+    @property
     def labels(self) -> xr.DataArray:
-        """The lazy (y, x) labels, with 0 for no data."""
-        model = self.model
-        values = np.r_[0, model.values].astype(np.uint8 if model.values.max() < 256 else np.uint16)
-        attrs = layer_attrs(self._record, model.names, model.colours)
-        labels = lazy_layer(self.scene.grid, values.dtype, partial(self._read_labels, values), attrs)
-        labels.encoding |= layer_encoding(self._record)
-        return labels
+        """The lazy (y, x) labels: 0 for no data, and 255 for Unknown, or 65535 beside labels that high."""
+        return label_layer(self.mapped.layers["labels"], self.scene.grid, self.model, self.record, self.unknown > 0)
 
     @property
     def margin(self) -> xr.DataArray:
         """By how much each pixel's label won, as a lazy (y, x) array with NaN for no data."""
         return self._measurement("margin")
 
+    @property
+    def novelty(self) -> xr.DataArray:
+        """How unlike anything fitted each pixel is, in the same form. Above 1 it is Unknown."""
+        return self._measurement("novelty")
+
     def _measurement(self, name: str) -> xr.DataArray:
-        attrs = layer_attrs(self._record | {"kind": name})
-        return lazy_layer(self.scene.grid, np.float32, partial(self._read, name), attrs)
+        attrs = layer_attrs(self.record | {"kind": name})
+        return lazy_layer(self.scene.grid, np.float32, self.mapped.layers[name].read, attrs)
 
-    def _read(self, name: str, window: Window) -> np.ndarray:
-        return self.mapped.layers[name].read(window)
-
-    def _read_labels(self, values: np.ndarray, window: Window) -> np.ndarray:
-        return values[self._read("labels", window)]
+    def read(self, layer: str, window: Window) -> np.ndarray:
+        """A window of a layer as it is stored, where labels are the estimator's indexes from 1."""
+        return self.mapped.layers[layer].read(window)
 
     @property
-    def _record(self) -> dict[str, Any]:
-        return self.model.described() | {"scene": Path(self.scene.name).name, "stamp": self.stamp}
+    def record(self) -> dict[str, Any]:
+        """What the map's files say of how it was made."""
+        return self.model.described() | {"scene": Path(self.scene.name).name, "stamp": self.stamp, "light": self.light}
+
+    def summary(self) -> dict[str, Any]:
+        """What the commands print of each scene's map."""
+        return {"sizes": list(self.sizes.values()), "unknown": self.unknown, "masked": self.masked, "light": self.light}
 
     @property
     def files(self) -> tuple[PathLike, ...]:
@@ -118,6 +145,10 @@ class LabelMap:
         """Write `margin` as a float32 GeoTIFF."""
         write_layer(self.margin, path, overwrite, self.files)
 
+    def write_novelty(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write `novelty` as a float32 GeoTIFF."""
+        write_layer(self.novelty, path, overwrite, self.files)
+
     def spectra(self) -> xr.DataArray:
         """Each label's mean spectrum over the whole scene, as (label, band). The first call reads the scene again."""
         order = np.argsort(self.model.values)
@@ -129,15 +160,15 @@ class LabelMap:
         counts = self.mapped.counts
 
         def sums(block: Block) -> tuple[np.ndarray, np.ndarray]:
-            indexes = self._read("labels", block.window).ravel()
+            indexes = self.read("labels", block.window).ravel()
             present = np.flatnonzero(np.bincount(indexes))
             members = (indexes == present[:, None]).astype(np.float32)
             return present, members @ block.values.reshape(len(block.values), -1).T
 
-        totals = np.zeros((len(counts) + 1, len(self.scene.bands)))
+        totals = np.zeros((len(counts) + 2, len(self.scene.bands)))
         for present, part in self.scene.each(sums, what="Averaging spectra"):
             totals[present] += part
-        return totals[1:] / np.where(counts, counts, np.nan)[:, None]
+        return totals[1:-1] / np.where(counts, counts, np.nan)[:, None]
 
     def write_spectra(self, path: PathLike, overwrite: bool = False) -> None:
         """Write a CSV row for each label: its name, pixels, area in square metres, and mean in each band."""
@@ -151,20 +182,26 @@ class LabelMap:
             rows.append([label, self.model.names.get(label, ""), size, area and round(size * area, 6), *spectrum])
         write_csv(path, rows, overwrite, self.files)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The map beside a colour composite, and each label's mean spectrum."""
         from hsiclust.plots.maps import map_figure
 
         model, bands, sizes = self.model, self.scene.bands, self.sizes
+        names = {label: model.names.get(label, str(label)) for label in sizes}
+        colours, spectra = default_colours(sizes) | model.colours, self.spectra().values
+        if self.unknown:
+            label = unknown_label(model)
+            names[label], colours[label], sizes[label] = UNKNOWN_NAME, UNKNOWN_COLOUR, self.unknown
+            spectra = np.vstack([spectra, np.full(len(bands), np.nan)])
         return map_figure(
             title=f"{Path(self.scene.name).name}: {model.record['method']}",
             composite=composite(self.scene),
             labels=thinned(self.labels),
             step=step_for(self.scene.shape),
-            names={label: model.names.get(label, str(label)) for label in sizes},
-            colours=default_colours(sizes) | model.colours,
+            names=names,
+            colours=colours,
             sizes=sizes,
-            spectra=self.spectra().values,
+            spectra=spectra,
             numbers=bands.numbers,
             wavelengths=bands.wavelengths,
         )

@@ -48,13 +48,13 @@ def test_without_wavelengths_a_subset_s_source_numbers_serve(tmp_path):
     ("keys", "cause"),
     [
         ({"reflectance_scale_factor": 10000}, "another scale"),
-        ({"wavelength": braces(wavelengths(24) + 30)}, "lacks 18"),
+        ({"wavelength": braces(wavelengths(24) + 1200)}, "lacks too much"),
         ({"wavelength": None}, "no wavelengths"),
     ],
 )
 def test_a_scene_that_does_not_fit_is_refused(fitted, tmp_path, keys, cause):
     with pytest.raises(hc.HsiclustError, match=rf"b\.hdr.*{cause}"):
-        hc.load_model(fitted[1]).apply(hc.open_scene(write_envi(tmp_path / "b.hdr", STORED, **keys)))
+        hc.load_model(fitted[1]).apply(hc.open_scene(write_envi(tmp_path / "b.hdr", STORED, **keys)), light="keep")
 
 
 class Trap:

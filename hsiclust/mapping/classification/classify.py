@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import xarray as xr
@@ -16,7 +16,6 @@ from hsiclust.assess.evaluate import evaluate, evaluate_pixels
 from hsiclust.choices import CLASSIFIERS, default
 from hsiclust.core.metrics import accuracy_interval
 from hsiclust.cube.parallel import one_blas_thread
-from hsiclust.cube.scene import Scene
 from hsiclust.errors import HsiclustError, check_choice, check_seed
 from hsiclust.io.maps import default_colours
 from hsiclust.labels.class_map import ClassMapLike
@@ -24,9 +23,14 @@ from hsiclust.labels.classes import listing
 from hsiclust.labels.opening import LabelsLike, open_label_pair
 from hsiclust.labels.pixels import ClassCount, class_counts
 from hsiclust.labels.training import training_record
-from hsiclust.mapping.classification.examples import labelled_data
+from hsiclust.mapping.adapting import in_light
 from hsiclust.mapping.classification.fitting import BUFFER, Fit, Form
-from hsiclust.mapping.model import Model, reference_spectra
+from hsiclust.mapping.classification.training import Training
+from hsiclust.mapping.footprints import union
+from hsiclust.mapping.joint import gather
+from hsiclust.mapping.known import reference_spectra
+from hsiclust.mapping.model import Model, check_handling
+from hsiclust.mapping.mosaic import Mosaic
 from hsiclust.mapping.result import LabelMap
 from hsiclust.scenes.opening import CubeLike, to_cube
 
@@ -51,10 +55,7 @@ class Classification(LabelMap):
     """
 
     accuracy: Accuracy
-
-    def __init__(self, model: Model, scene: Scene, training: Sequence[ClassCount]) -> None:
-        super().__init__(model, scene)
-        self.training = training
+    training: Sequence[ClassCount]
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -62,8 +63,16 @@ class Classification(LabelMap):
         return self.model.record["settings"]
 
 
+@overload
 def classify(
-    cube: CubeLike,
+    cube: CubeLike, train: LabelsLike, reference: LabelsLike | None = None, **options: Any
+) -> Classification: ...
+@overload
+def classify(
+    cube: list[Any] | tuple[Any, ...], train: LabelsLike, reference: LabelsLike | None = None, **options: Any
+) -> list[Classification]: ...
+def classify(  # type: ignore[misc]
+    cube: CubeLike | list[CubeLike] | tuple[CubeLike, ...],
     train: LabelsLike,
     reference: LabelsLike | None = None,
     *,
@@ -75,13 +84,15 @@ def classify(
     reference_field: str | None = None,
     class_map: ClassMapLike | None = None,
     seed: int = 0,
-) -> Classification:
+    light: str = "auto",
+    unknown: str = "mark",
+) -> Classification | list[Classification]:
     """Map a scene into the classes of some labelled pixels.
 
     Parameters
     ----------
-    cube : cube or path
-        The scene.
+    cube : cube or path, or a list of them
+        The scene. Several georeferenced scenes get one model, from labels that lie in any of them.
     train : labels, path, or a list of them
         A raster or vector file or an array, with 2 or more pixels of each class. Several are joined by class name.
     reference : labels or path, optional
@@ -100,11 +111,15 @@ def classify(
         As `field` and `class_map` of `open_labels`.
     seed : int
         Of the draws from very many labels.
+    light : {"auto", "keep"}
+        Match the light and units of several scenes to the first one's, or use their values as they are.
+    unknown : {"mark", "nearest"}
+        Label a pixel that is unlike the classes and all common ground as Unknown, or give it the nearest class.
 
     Returns
     -------
-    Classification
-        The map, with its `accuracy`.
+    Classification, or a list of them for a list of scenes
+        The map, with its `accuracy`. That of several scenes is their mosaic's.
 
     Examples
     --------
@@ -115,41 +130,50 @@ def classify(
     check_choice("classifier", method, CLASSIFIERS)
     form = Form(spatial, spatial_scale, gamma)
     check_seed(seed)
-    scene = Scene(to_cube(cube))
-    layer, checking = open_label_pair(train, reference, scene.grid, train_field, reference_field, class_map)
-    pixels = labelled_data(scene, layer)
-    counts = class_counts(layer, pixels.values)
-    _check_counts(counts, layer.attrs["source"], scene.name)
-    spectra = reference_spectra(scene.sample)
+    check_handling(light, unknown)
+    cubes = list(cube) if isinstance(cube, list | tuple) else [cube]
+    joined = gather([to_cube(each) for each in cubes], match_light=light == "auto")
+    scenes = joined.scenes
+    grid = union([own.grid for own in scenes], [own.name for own in scenes]) if len(scenes) > 1 else scenes[0].grid
+    layer, checking = open_label_pair(train, reference, grid, train_field, reference_field, class_map)
+    training = Training.of(joined, layer, grid)
+    counts = class_counts(layer, training.pixels.values)
+    _check_counts(counts, layer.attrs["source"], joined.name)
+    spectra = reference_spectra(joined.sample)
     with one_blas_thread():
-        fitted: Fit = CLASSIFIERS[method].load().fit(scene, pixels, form, np.random.default_rng(seed))
+        fitted: Fit = CLASSIFIERS[method].load().fit(training, form, np.random.default_rng(seed))
 
-    values, files = fitted.values.tolist(), (*scene.files, *layer.attrs["files"])
     record = {
         "kind": "classification",
         "method": method,
         "settings": {"spatial": spatial, **fitted.described(), "seed": int(seed)},
-        "training": training_record(pixels, scene.grid),
+        "training": training_record(training.pixels, grid),
     }
+    label_files = [*layer.attrs["files"], *(() if checking is None else checking.attrs["files"])]
+    colours = default_colours(fitted.values.tolist())
     model = Model(
         features=fitted.features,
         estimator=fitted.estimator,
-        bands=scene.bands,
-        value_range=scene.value_range,
+        novelty=fitted.novelty,
+        bands=scenes[0].bands,
+        value_range=joined.value_range,
         values=fitted.values,
-        reference=spectra,
         names={count.value: count.name for count in counts if count.used},
-        colours={v: layer.attrs["colours"].get(v, colour) for v, colour in default_colours(values).items()},
+        colours={value: layer.attrs["colours"].get(value, colour) for value, colour in colours.items()},
         record=record,
-        files=files + (() if checking is None else tuple(checking.attrs["files"])),
+        reference=spectra,
+        files=(*(file for scene in scenes for file in scene.files), *label_files),
     )
-    result = Classification(model, scene, counts)
-    accuracy = None if checking is None else evaluate(result, checking, match=False)
+    lit = zip(scenes, joined.lights, strict=True)
+    maps = [Classification(model, scene, in_light(model.features, own), own, unknown) for scene, own in lit]
+    whole = Mosaic(maps) if len(maps) > 1 else maps[0]
+    accuracy = None if checking is None else evaluate(whole, checking, match=False)
     if accuracy is None or accuracy.is_training:
         notes = [] if accuracy is None else ["The reference holds only training pixels, so it was not used."]
-        accuracy = _cross_validated(fitted, layer, result, notes)
-    result.accuracy = replace(accuracy, files=tuple(map(Path, model.files)))
-    return result
+        accuracy = _cross_validated(fitted, layer, whole, counts, notes)
+    for result in maps:
+        result.accuracy, result.training = replace(accuracy, files=tuple(map(Path, model.files))), counts
+    return maps if isinstance(cube, list | tuple) else maps[0]
 
 
 def _check_counts(counts: Sequence[ClassCount], source: str, scene: str) -> None:
@@ -169,7 +193,9 @@ def _check_counts(counts: Sequence[ClassCount], source: str, scene: str) -> None
         log.warning("%s: the map lacks these classes, as they have no label on the data: %s.", source, listing(missing))
 
 
-def _cross_validated(fitted: Fit, layer: xr.DataArray, result: Classification, notes: Iterable[str]) -> Accuracy:
+def _cross_validated(
+    fitted: Fit, layer: xr.DataArray, result: LabelMap | Mosaic, counts: Sequence[ClassCount], notes: Iterable[str]
+) -> Accuracy:
     notes, scheme = list(notes), "cross-validation leaving out whole patches"
     if count := len(fitted.halved):
         scheme += f", but only half of the one patch of {count} class{'es' * (count > 1)} (optimistic)"
@@ -177,10 +203,10 @@ def _cross_validated(fitted: Fit, layer: xr.DataArray, result: Classification, n
             f"One region holds all labels of: {listing(result.model.names[value] for value in fitted.halved)}. "
             "Each half was scored by the other, which flatters them. Label a second place, or give a reference."
         )
-    if len(fitted.validated) < (total := sum(count.used for count in result.training)):
+    if len(fitted.validated) < (total := sum(count.used for count in counts)):
         notes.append(f"The scored pixels are a random sample of the {total:,} labelled.")
     notes += _far_from_labels(fitted)
-    return evaluate_pixels(fitted.validated, fitted.held_out, scheme, layer, result.labels, notes, result.training)
+    return evaluate_pixels(fitted.validated, fitted.held_out, scheme, layer, result.labels, notes, counts)
 
 
 def _far_from_labels(fitted: Fit) -> list[str]:

@@ -8,15 +8,17 @@ import numpy as np
 
 from hsiclust.choices import SPATIAL_FORMS, WIDEST_SCALE
 from hsiclust.cube.parallel import run_all
-from hsiclust.cube.sampling import draw
-from hsiclust.cube.scene import Scene
+from hsiclust.cube.sampling import draw, draw_spectra
 from hsiclust.errors import HsiclustError, check_choice, check_whole
 from hsiclust.features.extractors import Features
+from hsiclust.features.novelty import Novelty
 from hsiclust.labels.pixels import LabelledPixels
-from hsiclust.mapping.classification.examples import Examples, fair_order, read_windows
+from hsiclust.mapping.classification.examples import Examples, fair_order
 from hsiclust.mapping.classification.features import FeatureSpace, halo_of
+from hsiclust.mapping.classification.training import Training
 from hsiclust.mapping.classification.tuning import WIDEST, Settings, Tuning, candidates
 from hsiclust.mapping.estimators.kernel_dictionary import KernelDictionary
+from hsiclust.mapping.known import NOVELTY_PIXELS, novelty_of_classes
 
 ATOMS, ATOMS_A_CLASS = 768, 2  # the dictionary's bound, and what raises it for very many classes
 TUNING_PIXELS = 1500  # pixels on which the settings are chosen
@@ -64,6 +66,7 @@ class Form:
 class Fit:
     features: Features
     estimator: KernelDictionary
+    novelty: Novelty
     settings: Settings
     values: np.ndarray  # of the classes, in the estimator's order
     validated: LabelledPixels  # all of the pixels, or a uniform sample of very many
@@ -77,8 +80,9 @@ class Fit:
         return {"spatial_scale": 2 * self.features.halo + 1, **settings, "atoms": len(self.estimator.atoms)}
 
 
-def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Generator) -> Fit:
-    """`pixels` lie on data, and hold two or more of each of two or more classes."""
+def fit(training: Training, form: Form, random: np.random.Generator) -> Fit:
+    """There must be two or more pixels of each of two or more classes."""
+    pixels = training.pixels
     values, classes = np.unique(pixels.values, return_inverse=True)
     groups, halved = validation_groups(pixels, classes)
     size = max(ATOMS, ATOMS_A_CLASS * len(values))
@@ -86,9 +90,10 @@ def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Gene
     validated = draw(len(pixels), VALIDATED, random)
     needed = np.union1d(fair, validated)
 
-    space = FeatureSpace.fit(scene.sample)
-    scene.release_sample()
-    windows = read_windows(scene, space.at(form.joint, form.widest), pixels.take(needed))
+    space = FeatureSpace.fit(training.joined.sample)
+    spectra = draw_spectra(training.joined.sample, NOVELTY_PIXELS, np.random.default_rng(0))
+    training.joined.release_sample()
+    windows = training.read_windows(space.at(form.joint, form.widest), needed)
     examples = Examples(windows, classes[needed], groups[needed])
     trial_pixels = examples.take(np.searchsorted(needed, fair))
     tuning = form.tuning(space, trial_pixels.take(slice(size)), trial_pixels)
@@ -100,7 +105,8 @@ def fit(scene: Scene, pixels: LabelledPixels, form: Form, random: np.random.Gene
     if len(examples) > size:
         dictionary = dictionary.moved_to_means(best.samples(space, examples)[:, 0], examples.classes)
     features = space.at(best.joint, best.scale)
-    return Fit(features, dictionary, best, values, pixels.take(validated), held_out, held_far, values[halved])
+    novelty = novelty_of_classes(spectra, features, windows[:, 0, : len(space.deviations)], examples.classes)
+    return Fit(features, dictionary, novelty, best, values, pixels.take(validated), held_out, held_far, values[halved])
 
 
 def _validate(

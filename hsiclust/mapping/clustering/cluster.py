@@ -9,12 +9,13 @@ import numpy as np
 
 from hsiclust.choices import CLUSTERING_METHODS, default
 from hsiclust.cube.parallel import one_blas_thread
-from hsiclust.errors import HsiclustError
 from hsiclust.io.maps import default_colours
+from hsiclust.mapping.adapting import in_light
 from hsiclust.mapping.clustering.fit import fit
-from hsiclust.mapping.clustering.sample import gather
 from hsiclust.mapping.clustering.settings import LAYERS, Settings
-from hsiclust.mapping.model import Model, reference_spectra
+from hsiclust.mapping.joint import gather
+from hsiclust.mapping.known import novelty_of_clusters, reference_spectra
+from hsiclust.mapping.model import Model, check_handling
 from hsiclust.mapping.result import LabelMap
 from hsiclust.scenes.opening import CubeLike, to_cube
 
@@ -33,6 +34,8 @@ def cluster(  # type: ignore[misc]
     patch: int | None = None,
     layers: int = LAYERS,
     joint: bool = True,
+    light: str = "auto",
+    unknown: str = "mark",
 ) -> LabelMap | list[LabelMap]:
     """Map a scene into clusters of like material, without labels.
 
@@ -55,6 +58,10 @@ def cluster(  # type: ignore[misc]
         The number of dictionaries that the ddl methods learn, from 1 to 4.
     joint : bool
         Whether those dictionaries are trained together with the clustering, or before it.
+    light : {"auto", "keep"}
+        Match the light and units of several scenes to the first one's, or use their values as they are.
+    unknown : {"mark", "nearest"}
+        Label a pixel that is unlike any cluster as Unknown, or give it the nearest.
 
     Returns
     -------
@@ -69,28 +76,29 @@ def cluster(  # type: ignore[misc]
     [1, 2, 3, 4]
     """
     settings = Settings(k, method, seed, spatial_scale, patch, layers, joint)
+    check_handling(light, unknown)
     cubes = list(cube) if isinstance(cube, list | tuple) else [cube]
-    if not cubes:
-        raise HsiclustError("There is no scene to cluster: the list is empty.")
-    scenes, sample = gather([to_cube(each) for each in cubes])
+    joined = gather([to_cube(each) for each in cubes], match_light=light == "auto")
     with one_blas_thread():
-        features, estimator, record = fit(sample, settings, ", ".join(scene.name for scene in scenes[:3]))
-    ends = np.array([scene.value_range for scene in scenes])
+        features, estimator, record = fit(joined.sample, settings, joined.name)
+        novelty = novelty_of_clusters(joined.sample, features, estimator)
     labels = range(1, record["settings"]["k"] + 1)
     model = Model(
         features=features,
         estimator=estimator,
-        bands=scenes[0].bands,
-        value_range=(float(ends.min()), float(ends.max())),
+        novelty=novelty,
+        bands=joined.scenes[0].bands,
+        value_range=joined.value_range,
         values=np.array(labels),
         names={label: f"Cluster {label}" for label in labels},
         colours=default_colours(labels),
         record=record,
-        reference=reference_spectra(sample),
-        files=tuple(file for scene in scenes for file in scene.files),
+        reference=reference_spectra(joined.sample),
+        files=tuple(file for scene in joined.scenes for file in scene.files),
     )
-    del sample  # so that mapping can free it
-    maps = [LabelMap(model, scene) for scene in scenes]
+    joined.release_sample()
+    lit = zip(joined.scenes, joined.lights, strict=True)
+    maps = [LabelMap(model, scene, in_light(features, own), own, unknown) for scene, own in lit]
     _number_by_size(maps)
     return maps if isinstance(cube, list | tuple) else maps[0]
 

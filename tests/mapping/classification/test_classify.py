@@ -5,7 +5,6 @@ import pytest
 
 import hsiclust as hc
 from hsiclust.mapping.classification import fitting
-from hsiclust.mapping.tiles import map_tile
 from tests.scenes import SAMPLE, SAMPLE_LABELS, fields
 
 
@@ -99,7 +98,7 @@ def test_tiles_join_without_seams_and_a_saved_model_repeats_them(spatial, scale,
     cube = cube_of(stored)
     result = hc.classify(cube, few(truth, 5), spatial=spatial, spatial_scale=scale)
     model, valid = result.model, np.ones(truth.shape, bool)
-    whole = map_tile(model.features, model.estimator, model.features.projection(cube.values), valid, np.s_[:, :])
+    whole = result.mapper(model.features.projection(cube.values), valid, np.s_[:, :])
     assert (result.labels.values != whole["labels"]).sum() <= 2
     assert np.isclose(result.margin.values, whole["margin"], atol=1e-3).mean() > 0.99
     result.model.save(tmp_path / "model.npz")

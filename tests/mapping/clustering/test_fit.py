@@ -4,7 +4,6 @@ import pytest
 import hsiclust as hc
 from hsiclust.core.metrics import contingency, matched_accuracy, nmi
 from hsiclust.cube.windows import tiles
-from hsiclust.mapping.tiles import map_tile
 from tests.scenes import SAMPLE, SAMPLE_LABELS, fields, wavelengths
 
 
@@ -114,10 +113,10 @@ def test_tiles_leave_no_seams(options):
     result = hc.cluster(hc.open_scene(SAMPLE)[::10, :100, :90], 8, method="kmeans", **options)
     features, (block,) = result.model.features, result.scene.sample
     image, valid = features.projection(block.values), block.valid
-    whole = map_tile(features, result.model.estimator, image, valid, block.window.slices)
+    whole = result.mapper(image, valid, block.window.slices)
     for tile in tiles(valid.shape, (32, 32)):
         outer = tile.grown(features.halo, valid.shape)
-        own = map_tile(features, result.model.estimator, image[outer.slices], valid[outer.slices], tile.within(outer))
+        own = result.mapper(image[outer.slices], valid[outer.slices], tile.within(outer))
         np.testing.assert_array_equal(own["labels"], whole["labels"][tile.slices])
         np.testing.assert_allclose(own["margin"], whole["margin"][tile.slices], atol=2e-3)
 
@@ -153,7 +152,7 @@ def test_scenes_that_do_not_belong_together_are_refused():
     values, centres = fields()[0], wavelengths(24)
     first = cube_of(values, wavelengths=centres)
     with pytest.raises(hc.HsiclustError, match="another scale"):
-        hc.cluster([first, cube_of(values / 1e4, wavelengths=centres)], 4)
+        hc.cluster([first, cube_of(values / 1e4, wavelengths=centres)], 4, light="keep")
     with pytest.raises(hc.HsiclustError, match="shares only 0 usable bands"):
         hc.cluster([first, cube_of(values, wavelengths=centres + 40)], 4)
 
