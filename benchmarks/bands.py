@@ -20,7 +20,7 @@ from hsiclust.core.kmeans import lloyd, squared_distances
 from hsiclust.cube.scene import Scene
 from hsiclust.selection import patches, vote
 from hsiclust.selection.methods import dtlk, logdet
-from hsiclust.selection.request import Request
+from hsiclust.selection.request import Choice, Request
 from hsiclust.selection.select import select_from
 from hsiclust.selection.statistics import Statistics
 
@@ -132,15 +132,16 @@ def noise_for_patches(request):
     return patched(patches, "_draw_patch", draw)(request)
 
 
-def first_patch_only(named, *others, look_up=vote.look_up):
-    return look_up(named[:1], *others)
+def first_patch_only(named, mean_scores, majority=vote.majority):
+    return majority(named[:1], mean_scores)
 
 
 def nearest_band(ballot, codes, labels):
     """The thesis's rule: plain k-means from evenly spaced bands, and a vote for the band nearest each centre."""
     count, total = len(ballot.start), codes.shape[1]
     centres = lloyd(codes, codes[:, (2 * np.arange(count) + 1) * total // (2 * count)], rounds=4).centres
-    return vote.look_up(squared_distances(centres, codes).argmin(-1), np.zeros((count, total)), np.zeros(0, int))
+    named = squared_distances(centres, codes).argmin(-1)
+    return Choice(vote.assign(np.array([np.bincount(column, minlength=total) for column in named.T])))
 
 
 def without_noise(request):
@@ -154,7 +155,7 @@ ABLATIONS = {
     "no learning: principal axes": partial(dtlk.choose, rounds=0),
     "no transforms: pixels as codes": patched(dtlk.DeepTransform, "forward", lambda model, blocks: blocks),
     "no k-means: any band for any place": patched(vote, "_OUTSIDER_COST", 0),
-    "no vote: one patch decides": patched(vote, "look_up", first_patch_only),
+    "no vote: one patch decides": patched(vote, "majority", first_patch_only),
     "noise for patches": noise_for_patches,
     "the thesis's rule: the band nearest each centre": patched(vote.Ballot, "vote", nearest_band),
     "logdet": logdet.choose,

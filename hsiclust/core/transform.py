@@ -76,7 +76,8 @@ class DeepTransform:
     def forward(self, samples: np.ndarray) -> np.ndarray:
         """The codes of any samples."""
         for layer, floor in zip(self.layers, self.floors, strict=True):
-            samples = np.maximum(samples @ layer.T, floor)
+            samples = samples @ layer.T
+            np.maximum(samples, floor, out=samples)
         return samples
 
     def update(self, term: Term | None = None) -> None:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from hsiclust.selection.supervised import Confusion
 
 RUNNERS_UP = 3
+_FEWEST_VOTES = 0.05  # a smaller share makes no band a substitute
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,6 +127,7 @@ class Selection:
         for place, band, run in zip(self._order, self._indices, self._runs, strict=True):
             alike = self.statistics.correlation[band]
             votes = np.zeros_like(alike) if self.choice.shares is None else self.choice.shares[place]
+            votes = np.where(votes >= _FEWEST_VOTES, votes, 0)
             rivals = np.setdiff1d(np.r_[run, np.flatnonzero(votes)], self._indices)
             best = rivals[np.lexsort((-alike[rivals], -votes[rivals]))[:RUNNERS_UP]]
             found.append(self.scene.bands.numbers[best].tolist())

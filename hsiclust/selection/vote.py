@@ -38,60 +38,64 @@ class Ballot:
         return lloyd(codes, centres, weights, _LLOYD_ROUNDS).labels
 
     def vote(self, codes: np.ndarray, labels: np.ndarray) -> Choice:
-        """Let each patch name the best band of each of its `(patches, bands)` clusters, and count the votes."""
-        scores = patch_scores(codes, self._noise, self.start)
-        is_outsider = labels[:, None, :] != np.arange(len(self.start))[:, None]
-        named = (scores - _OUTSIDER_COST * is_outsider).argmax(-1)
-        return look_up(named, scores.mean(0), self.start[: self._required])
+        """For one place after another, let each patch name a band from its `(patches, bands)` clusters.
+
+        A winner holds its place while the later ones are voted on, so that two places never go to twins.
+        """
+        scores = PatchScores(codes, self._noise, self.start)
+        shares = np.zeros((len(self.start), codes.shape[1]))
+        for place in range(len(self.start)):
+            own_scores = scores.for_place(place)
+            named = (own_scores - _OUTSIDER_COST * (labels != place)).argmax(1)
+            winner, shares[place] = majority(named, own_scores.mean(0))
+            if place >= self._required:
+                scores.put(place, winner)
+        return Choice(scores.bands, shares)
 
 
-def patch_scores(codes: np.ndarray, noise: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """`(patches, places, bands)`: what a band would add to the criterion in a place, by each patch's codes and noise.
+class PatchScores:
+    """What each band would add to the criterion in a place, by each patch's own codes and noise.
 
-    The other places keep their bands of `start`. The regression on those is pooled over the patches, since one patch
-    is too small for it. What the regression leaves of a band is measured in each patch alone.
+    The other places keep their `bands`. The regression on those is pooled over the patches, since one patch is too
+    small for it. What the regression leaves of a band is measured in each patch alone.
     """
-    codes = standardised_codes(codes)
-    pooled = codes.transpose(1, 0, 2).reshape(codes.shape[1], -1).astype(np.float64)
-    criterion = Criterion(pooled @ pooled.T / len(codes), noise.mean(0))
-    covariance = criterion.covariance
-    precision = np.linalg.inv(covariance[np.ix_(start, start)])
-    coefficients = precision @ covariance[start]  # (places, bands)
 
-    # With a place left empty, a band's residual is that on the whole start plus a multiple of the place's own residual.
-    residuals = codes - coefficients.T.astype(np.float32) @ codes[:, start]
-    place_residuals = (precision / precision.diagonal()[:, None]).astype(np.float32) @ codes[:, start]
-    energies = (
-        np.square(residuals).sum(-1)[:, None, :]
-        + 2 * coefficients * (place_residuals @ residuals.mT)
-        + coefficients**2 * np.square(place_residuals).sum(-1)[:, :, None]
-    )
-    # The pooled value holds the criterion's floor. Each patch departs from it by its own energy.
-    pooled_unexplained = covariance.diagonal() - (coefficients * covariance[start]).sum(0)
-    pooled_unexplained = pooled_unexplained + coefficients**2 / precision.diagonal()[:, None]
-    unexplained = np.maximum(pooled_unexplained + energies - energies.mean(0), criterion.floor)
+    def __init__(self, codes: np.ndarray, noise: np.ndarray, bands: np.ndarray) -> None:
+        self.bands = bands.copy()
+        lengths = np.sqrt(np.einsum("pbf,pbf->b", codes, codes) / len(codes))
+        self._codes = codes = codes / np.where(lengths > 0, lengths, 1)[:, None]
+        pooled = codes.transpose(1, 0, 2).reshape(codes.shape[1], -1).astype(np.float64)
+        self.criterion = Criterion(pooled @ pooled.T / len(codes), noise.mean(0))
+        self._band_scores = self.criterion.band_scores(noise)
+        self._pair_costs = self.criterion.pair_costs(len(bands))
+        self._squares = np.einsum("pbf,pbf->pb", codes, codes)
+        self._products = codes[:, bands] @ codes.mT  # (patches, places, bands)
 
-    pair_costs = criterion.pair_costs(len(start))[start]
-    costs = pair_costs.sum(0) - pair_costs
-    costs[:, start] += np.where(np.eye(len(start)), 0, np.inf)  # no band can take two places
-    return np.log(unexplained) + criterion.band_scores(noise)[:, None, :] - costs
+    def put(self, place: int, band: int) -> None:
+        """Give a place to a band."""
+        self.bands[place] = band
+        self._products[:, place] = (self._codes @ self._codes[:, band, :, None])[..., 0]
+
+    def for_place(self, place: int) -> np.ndarray:
+        """`(patches, bands)`. Minus infinity for the bands of the other places."""
+        covariance, others = self.criterion.covariance, np.delete(self.bands, place)
+        solved = np.linalg.solve(covariance[np.ix_(others, others)], covariance[others])
+        coefficients = np.insert(solved, place, 0, axis=0).astype(self._products.dtype)
+        # The squared length of each band's residual, |z - c Z|^2, from the products of the codes.
+        fitted_products = self._products[:, :, self.bands] @ coefficients
+        residuals = self._squares + np.einsum("sb,psb->pb", coefficients, fitted_products - 2 * self._products)
+        # The criterion's floor acts as noise in every band, which the regression adds up.
+        unexplained = np.maximum(residuals, 0) + self.criterion.floor * (1 + np.square(solved).sum(0))
+        scores = np.log(unexplained) + self._band_scores - self._pair_costs[others].sum(0)
+        scores[:, others] = -np.inf
+        return scores
 
 
-def standardised_codes(codes: np.ndarray) -> np.ndarray:
-    """`(patches, bands, features)` codes, scaled so that each band's mean squared length is 1."""
-    lengths = np.sqrt(np.einsum("pbf,pbf->b", codes, codes) / len(codes))
-    return codes / np.where(lengths > 0, lengths, 1)[:, None]
-
-
-def look_up(named: np.ndarray, mean_scores: np.ndarray, required: np.ndarray) -> Choice:
-    """A different band for each place, with the most votes in all, from a table `(patches, places)` of bands.
-
-    `mean_scores`, `(places, bands)`, settle a tie. The `required` bands keep the first places, whatever their votes.
-    """
-    shares = np.array([np.bincount(column, minlength=mean_scores.shape[1]) for column in named.T]) / len(named)
-    totals = shares + 1e-9 * np.exp(mean_scores - mean_scores.max(1, keepdims=True))
-    totals[range(len(required)), required] += 2 * len(shares)
-    return Choice(assign(totals), shares)
+def majority(named: np.ndarray, mean_scores: np.ndarray) -> tuple[int, np.ndarray]:
+    """The band that the most patches `named`, and every band's share. The best of `mean_scores` wins a tie."""
+    votes = np.bincount(named, minlength=len(mean_scores))
+    winner = np.where(votes == votes.max(), mean_scores, -np.inf).argmax()
+    return int(winner), votes / len(named)
 
 
 def central_bands(images: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:

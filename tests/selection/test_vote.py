@@ -7,13 +7,12 @@ import pytest
 import hsiclust as hc
 from hsiclust.core.transform import DeepTransform
 from hsiclust.selection import patches
-from hsiclust.selection.criterion import BandSet, Criterion
+from hsiclust.selection.criterion import BandSet
 from hsiclust.selection.methods import dtlk
-from hsiclust.selection.vote import Ballot, assign, central_bands, look_up, patch_scores, standardised_codes
+from hsiclust.selection.vote import Ballot, PatchScores, assign, central_bands, majority
 from tests.selection.cubes import grouped, request
 
 VOTERS = ["dtlk", pytest.param("dctl-ssc", marks=pytest.mark.skipif(not find_spec("torch"), reason="needs torch"))]
-NONE = np.zeros(0, int)
 TABLE_3_1 = [
     [15, 29, 54, 11, 79],
     [32, 29, 42, 4, 77],
@@ -26,40 +25,28 @@ TABLE_3_1 = [
 ]
 
 
-def test_the_lookup_gives_the_thesis_its_table():
-    bands, shares = look_up(np.array(TABLE_3_1), np.zeros((5, 100)), NONE)
-    assert bands.tolist() == [15, 29, 56, 4, 77]
-    assert (8 * shares[range(5), bands]).tolist() == [4, 3, 3, 3, 3]
-    assert shares.sum(1).tolist() == [1] * 5
+def test_the_majority_gives_the_thesis_its_table():
+    found = [majority(column, np.zeros(100)) for column in np.array(TABLE_3_1).T]
+    assert [(winner, 8 * shares[winner]) for winner, shares in found] == [(15, 4), (29, 3), (56, 3), (4, 3), (77, 3)]
 
 
-def test_a_band_that_wins_two_clusters_goes_where_the_total_is_greatest():
-    named = np.array([[7] * 6 + [3] * 4, [7] * 5 + [1, 1, 2, 4, 5]]).T
-    assert look_up(named, np.zeros((2, 8)), NONE).bands.tolist() == [3, 7]
+def test_the_mean_score_settles_a_tie():
+    assert majority(np.array([0, 0, 2, 2, 1]), np.array([1.0, 9, 2]))[0] == 2
 
 
-def test_a_required_band_keeps_its_cluster_without_a_vote():
-    assert look_up(np.array([[5, 0], [5, 0], [5, 3]]), np.zeros((2, 6)), np.array([0])).bands.tolist() == [0, 3]
-
-
-def test_a_patch_s_scores_agree_with_a_regression_for_each_place():
+def test_patch_scores_average_to_the_criterion_s_gains_and_follow_each_patch_s_residuals():
     random = np.random.default_rng(0)
-    codes, start = standardised_codes(random.normal(size=(6, 9, 40))), np.array([7, 1, 4])
-    noise = np.tile(random.uniform(0.01, 0.02, 9), (6, 1))
-    criterion = Criterion(np.einsum("pbf,pcf->bc", codes, codes) / 6, noise[0])
-    chosen = BandSet(criterion, 3)
-    for band in start:
+    codes = random.normal(size=(6, 9, 40))
+    codes[0, 2] *= 3
+    scores = PatchScores(codes, np.tile(random.uniform(0.01, 0.02, 9), (6, 1)), np.array([7, 1, 5]))
+    scores.put(2, 4)
+    chosen = BandSet(scores.criterion, 3)
+    for band in 7, 1, 4:
         chosen.toggle(band)
-    scores = patch_scores(codes, noise, start)
-    for place, band in enumerate(start):
-        others = np.delete(start, place)
-        coefficients = np.linalg.solve(criterion.covariance[np.ix_(others, others)], criterion.covariance[others])
-        energies = np.square(codes - coefficients.T @ codes[:, others]).sum(-1)
-        pooled = criterion.covariance.diagonal() - (coefficients * criterion.covariance[others]).sum(0)
-        free = np.setdiff1d(range(9), others)
-        own = np.log(1 + (energies - energies.mean(0))[:, free] / pooled[free])
-        np.testing.assert_allclose(scores[:, place, free], chosen.gains(without=band)[free] + own, atol=1e-4)
-        assert np.isneginf(scores[:, place, others]).all()
+    for place, band in enumerate([7, 1, 4]):
+        found = scores.for_place(place)
+        np.testing.assert_allclose(np.exp(found).mean(0), np.exp(chosen.gains(without=band)))
+        assert found[0].argmax() == 2 != found[1].argmax()
 
 
 def two_regions():

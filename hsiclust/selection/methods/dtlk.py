@@ -48,5 +48,5 @@ def _blocks(pixels: np.ndarray) -> np.ndarray:
 
 def _codes(model: DeepTransform, blocks: np.ndarray) -> np.ndarray:
     """`(patches, bands, features)`: the codes of each patch's blocks, side by side."""
-    codes = model.forward(blocks).swapaxes(1, 2)
+    codes = model.forward(blocks.reshape(-1, BLOCK**2)).reshape(*blocks.shape[:-1], -1).swapaxes(1, 2)
     return codes.reshape(*codes.shape[:2], -1)
