@@ -16,7 +16,7 @@ from hsiclust.cube.windows import Window
 from hsiclust.errors import HsiclustError
 from hsiclust.explorer import content
 from hsiclust.io.band_lists import FORMAT, BandList
-from hsiclust.labels.opening import LabelsLike, open_labels
+from hsiclust.labels.opening import LabelsLike, open_labels, place_layer, read_layer
 from hsiclust.mapping.clustering.cluster import cluster
 from hsiclust.mapping.result import LabelMap
 from hsiclust.plots.common import png
@@ -75,7 +75,7 @@ class Explorer(anywidget.AnyWidget):
         self._labels = None if labels is None else open_labels(labels, like=cube)
         self._trials = None if self._labels is None else Trials(self._scene, self._labels, DRAWS)
         overlay = overlay.labels if isinstance(overlay, LabelMap) else overlay
-        self._map = None if overlay is None else open_labels(overlay, like=cube)
+        self._map = None if overlay is None else place_layer(read_layer(overlay, cube, None))  # with Unknown
         self._worker = ThreadPoolExecutor(1)  # slow work goes here, so that clicks are still answered
         facts = {"methods": list(SELECTION_METHODS), "method": first.method, "labelled": labels is not None}
         super().__init__(_facts=content.describe_bands(first) | facts)
@@ -196,7 +196,7 @@ class Explorer(anywidget.AnyWidget):
 
     def _cluster(self, k: int) -> None:
         self.clusters = cluster(self.selection.scene.cube.sel(band=self.bands), k)
-        self._map = open_labels(self.clusters)
+        self._map = place_layer(read_layer(self.clusters, None, None))
         self._pixels = [pixel | {"name": self._name_of(pixel["row"], pixel["column"])} for pixel in self._pixels]
         self._overlay = content.overlay_of(self._map, Window(*self._picture["window"]))
 

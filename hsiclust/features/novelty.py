@@ -50,7 +50,7 @@ class Novelty:
         if not len(strange):
             return self
         centres, owners = _materials(strange, min(-(-len(strange) // 8), 4))
-        radii = np.maximum(3 * TOLERANCE * _radii(strange, centres, owners, least=0.0), np.median(self.radii))
+        radii = np.maximum(2 * TOLERANCE * _radii(strange, centres, owners, least=0.0), np.median(self.radii))
         return replace(self, centres=np.vstack([self.centres, centres]), radii=np.r_[self.radii, radii])
 
     def allowing(self, rows: np.ndarray, blurred: np.ndarray) -> Self:

@@ -6,7 +6,14 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProcessingOutputString, QgsRasterLayer
 
-from .choices import CLUSTERING_METHODS, SELECTION_METHODS, SPATIAL_FORMS, summary  # copied in from the package
+from .choices import (  # copied in from the package
+    CLUSTERING_METHODS,
+    LIGHT_CHOICES,
+    SELECTION_METHODS,
+    SPATIAL_FORMS,
+    UNKNOWN_CHOICES,
+    summary,
+)
 from .command import Command
 from .layers import show_composite
 from .options import Choice, File, FileOutput, Integer, Labels, Layer, OneSwitch, Raster, RasterOutput, Switch, Text
@@ -36,6 +43,14 @@ SPATIAL_SCALE = Integer(
 CLASS_MAP = File("CLASS_MAP", "Class map", "A CSV file that renames or merges the labels' classes.", advanced=True)
 OVERWRITE = Switch("OVERWRITE", "Overwrite existing output files", "Inputs are never overwritten.")
 MARGIN = RasterOutput("MARGIN", "Margin", "By how much each pixel's label won.", suffix="margin")
+NOVELTY = RasterOutput("NOVELTY", "Novelty", "How unlike anything fitted each pixel is.", suffix="novelty")
+UNKNOWN = Choice(
+    "UNKNOWN",
+    "Pixels unlike anything fitted",
+    "mark labels them Unknown, and nearest gives them the nearest label.",
+    advanced=True,
+    choices=UNKNOWN_CHOICES,
+)
 SAVE_MODEL = FileOutput("SAVE_MODEL", "Model", "For mapping other scenes with Apply model.", filter=MODELS)
 PLOT = FileOutput("PLOT", "Figure", "A picture of the result.", filter="PNG files (*.png);;PDF files (*.pdf)")
 REPORT = FileOutput("REPORT", "Accuracy report", "One HTML page.", filter="HTML files (*.html)", default=True)
@@ -96,10 +111,12 @@ class Cluster(Command):
         Choice("METHOD", "Method", summary(CLUSTERING_METHODS), choices=tuple(CLUSTERING_METHODS)),
         BANDS,
         SPATIAL_SCALE,
+        UNKNOWN,
         *FITTING,
         OVERWRITE,
         RasterOutput("OUTPUT", "Cluster map", "Coloured and named.", optional=False, suffix="clusters"),
         MARGIN,
+        NOVELTY,
         SAVE_MODEL,
         FileOutput("SPECTRA", "Mean spectra", "Each cluster's spectrum and area.", filter="CSV files (*.csv)"),
         PLOT,
@@ -158,11 +175,13 @@ class Classify(Scored):
             choices=SPATIAL_FORMS,
         ),
         SPATIAL_SCALE,
+        UNKNOWN,
         CLASS_MAP,
         *FITTING,
         OVERWRITE,
         RasterOutput("OUTPUT", "Classified map", "Coloured and named.", optional=False, suffix="classes"),
         MARGIN,
+        NOVELTY,
         SAVE_MODEL,
         FileOutput("REPORT", REPORT.label, REPORT.help, filter=REPORT.filter),
         PLOT,
@@ -182,15 +201,26 @@ class Apply(Command):
     title = "Apply model"
     help = (
         "Maps a scene with a model that Cluster or Classify saved.\n"
-        "Labels mean the same in every scene, so batch mode maps a whole campaign. The model finds its bands by "
-        "wavelength, and refuses a scene that lacks them or whose values are on another scale."
+        "Labels mean the same in every scene, so batch mode maps a whole campaign. The scene may be in other light, "
+        "in other units or from another sensor. What the model has never seen is labelled Unknown."
     )
     options = (
         File("MODEL", "Model", "Saved by Cluster or Classify.", optional=False, positional=True, filter=MODELS),
         SCENE,
+        Choice(
+            "LIGHT",
+            "Light and units",
+            "auto matches them to the model's, and keep uses the values as they are.",
+            advanced=True,
+            choices=LIGHT_CHOICES,
+        ),
+        UNKNOWN,
         *READING,
         OVERWRITE,
         RasterOutput("OUTPUT", "Map", "With the model's colours and names.", optional=False, suffix="map"),
+        MARGIN,
+        NOVELTY,
+        PLOT,
     )
 
 
