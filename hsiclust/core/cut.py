@@ -132,12 +132,12 @@ def modularity(affinity: "np.ndarray | csr_array", labels: np.ndarray) -> float:
     return float(inside - volumes @ volumes)
 
 
-def is_supported(labels: np.ndarray, first_graph: "csr_array", first_labels: np.ndarray) -> bool:
+def is_supported(labels: np.ndarray, first_graph: "csr_array", first_labels: np.ndarray, slack: float = 1e-9) -> bool:
     """Whether clusters from after training are as modular in the graph from before it as that graph's own.
 
     Training strengthens wrong links along with right ones, so its own graph cannot show whether it did harm.
     """
-    return modularity(first_graph, labels) >= modularity(first_graph, first_labels) - 1e-9
+    return modularity(first_graph, labels) >= modularity(first_graph, first_labels) - slack
 
 
 def _leading_dense(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from hsiclust.core.expression import SelfExpression, local_expression, subspace_
 from hsiclust.core.parameters import with_parameters
 
 _WEAK_LINKS = 0.003  # a weight that each sample shares out among all its candidates
+_MODULARITY_SLACK = 0.003  # the first graph has wrong links too, which better clusters must cut
 
 
 def _affinity(coefficients: csr_array) -> csr_array:
@@ -139,7 +140,7 @@ class DDLSSC(SSC):
                 break
         if self.max_iter:
             labels = self._cut(term, random)
-            if is_supported(labels, _affinity(first_coefficients), first_labels):
+            if is_supported(labels, _affinity(first_coefficients), first_labels, _MODULARITY_SLACK):
                 return labels
         self.coef_ = first_coefficients
         return first_labels
