@@ -13,22 +13,32 @@ from common import labelled_scenes, print_table, scene_parser
 import hsiclust as hc
 
 CLUSTERS, PER_CLASS = 8, 15
-WATER_LINES = [(720, 12, 0.05), (820, 12, 0.05), (940, 25, 0.25), (1130, 28, 0.3), (1400, 55, 0.5), (1880, 70, 0.5)]
+# The first and last nanometre of each absorption band, and the share of the light that it takes at most.
+WATER_BANDS = [
+    (695, 740, 0.05),
+    (805, 845, 0.05),
+    (890, 990, 0.25),
+    (1085, 1200, 0.3),
+    (1300, 1520, 0.5),
+    (1750, 2020, 0.5),
+]
 
 
 def changes(values, wavelengths, random):
-    """Some (y, x, band) values under each change of light. A water line is its centre, its width and its depth."""
+    """Some (y, x, band) values under each change of light."""
     along, level = np.linspace(0, 1, len(wavelengths)), np.nanmean(values)
     hazy = values * (0.85 + 0.1 * along) + 0.15 * level * np.exp(-4 * along)
-    lines = [1 - depth * np.exp(-0.5 * ((wavelengths - centre) / width) ** 2) for centre, width, depth in WATER_LINES]
+    ragged = random.uniform(0.7, 1, len(wavelengths))
+    peaks = [([first, 0.6 * first + 0.4 * last, last], [0, depth, 0]) for first, last, depth in WATER_BANDS]
+    vapour = 1 - ragged * sum(np.interp(wavelengths, *peak) for peak in peaks)
     return {
         "None": values,
         "5% dimmer": 0.95 * values,
         "Other units": values / 10_000,
         "An offset": values + 0.4 * level,
         "Haze": hazy,
-        "Water vapour": values * np.prod(lines, 0),
-        "Haze and water vapour": hazy * np.prod(lines, 0),
+        "Water vapour": values * vapour,
+        "Haze and water vapour": hazy * vapour,
         "Each band's gain off by 3%": values * random.normal(1, 0.03, len(wavelengths)),
     }
 

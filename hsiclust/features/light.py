@@ -7,7 +7,7 @@ gain for each band, and a richer form must fit clearly better to be chosen.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ PROTOTYPES = 400  # typical spectra of the reference
 BINS = 24  # neighbouring bands are averaged down to so many
 TRIAL_ROUNDS, ROUNDS = 4, 10
 UNITS, GAIN, GAIN_AND_OFFSET, HAZE, SMOOTH, BY_BAND = "units", "gain", "gain and offset", "haze", "smooth", "by band"
+VAPOUR = "water vapour"
+WATER_BANDS = np.array([[690, 745], [800, 850], [885, 1000], [1080, 1210], [1290, 1530], [1740, 2040]])  # in nanometres
 # By how much each form must lower the log of the misfit, in a scene that matches a hundred prototypes. A scene of
 # fewer materials is easier to fit by chance, so there it is more.
 PRICES = {UNITS: 0.01, GAIN: 0.04, GAIN_AND_OFFSET: 0.05, HAZE: 0.07, SMOOTH: 0.10, BY_BAND: 0.6}
@@ -69,13 +71,21 @@ Pairing = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # corrected pix
 
 
 class Reference:
-    """Some (pixel, band) spectra, ready for scenes to be matched to."""
+    """Some (pixel, band) spectra, ready for scenes to be matched to.
 
-    def __init__(self, spectra: np.ndarray, wavelengths: np.ndarray | None = None) -> None:
-        self.spectra, count = spectra, spectra.shape[1]
+    The bands that are marked `absorbed` take no part in the matching, and each gets a gain of its own afterward.
+    """
+
+    def __init__(
+        self, spectra: np.ndarray, wavelengths: np.ndarray | None = None, absorbed: np.ndarray | None = None
+    ) -> None:
+        self.spectra, self._wavelengths, count = spectra, wavelengths, spectra.shape[1]
+        self._absorbed = np.zeros(count, bool) if absorbed is None else absorbed
         places = np.arange(count) if wavelengths is None else wavelengths
         self._places = (places - places.min()) / max(np.ptp(places), 1e-9)
-        bins = np.eye(min(count, BINS))[np.argsort(np.argsort(places)) * min(count, BINS) // count]
+        ranks = np.argsort(np.argsort(places[~self._absorbed]))
+        bins = np.zeros((count, min(len(ranks), BINS)))
+        bins[~self._absorbed, ranks * bins.shape[1] // len(ranks)] = 1
         self._to_bins, self._unit = bins / bins.sum(0), max(float(np.abs(spectra).mean()), 1e-30)
         self._binned = rows = self._in_bins(spectra)
         self._mean = rows.mean(0)
@@ -110,6 +120,10 @@ class Reference:
         shares = np.bincount(owners) / len(owners)
         materials = np.exp(-np.sum(shares * np.log(np.maximum(shares, 1e-12))))
         chosen = self._simplest(fits, binned, pair, materials)
+        if chosen.form == BY_BAND and (light := self._through_clear_bands(pixels)):
+            return light
+        if self._absorbed.any() and not chosen.form:
+            chosen = chosen._replace(form=GAIN, terms=np.ones(1))
 
         owners, distances = self._nearest(_corrected(binned, chosen))
         prototypes, _ = cluster_means(self.spectra, self._owners, len(self._prototypes))
@@ -129,6 +143,17 @@ class Reference:
         misfit, spread = np.median(distances), self._whitened(targets).var(0).sum()
         held = misfit < CHANGED_GROUND * self._own_misfit and LEAST_CONTRAST * misfit < spread
         return self._light(chosen, spectra, same_ground, distances, from_overlap=True), bool(held)
+
+    def _through_clear_bands(self, pixels: np.ndarray) -> Light | None:
+        """The light, if it is smooth wherever the air's water vapour does not absorb."""
+        if self._wavelengths is None or self._absorbed.any():
+            return None
+        starts, ends = WATER_BANDS.T[:, :, None]
+        absorbed = ((self._wavelengths > starts) & (self._wavelengths < ends)).any(0)
+        if not absorbed.any() or np.count_nonzero(~absorbed) < BINS:
+            return None
+        light = Reference(self.spectra, self._wavelengths, absorbed).match(pixels)
+        return replace(light, form=VAPOUR) if light and light.form != BY_BAND else None
 
     def _in_bins(self, spectra: np.ndarray) -> np.ndarray:
         return spectra @ self._to_bins / self._unit
@@ -223,10 +248,11 @@ class Reference:
         gains, offsets = self._curves(fit.form)
         gain = np.maximum(gains @ fit.terms[: gains.shape[1]], 0.1 * fit.gain.min())
         offset = self._unit * offsets @ fit.terms[gains.shape[1] :]
-        if fit.form == BY_BAND:  # an absorption line may be narrower than a bin
+        is_free = self._absorbed | (fit.form == BY_BAND)  # an absorption line may be narrower than a bin
+        if is_free.any():
             weighted = targets * _weights(distances)[:, None]
             own = (weighted * (pixels - offset)).sum(0) / np.maximum((weighted * targets).sum(0), 1e-30)
-            gain = np.clip(own, gain / 4, gain * 4)
+            gain = np.where(is_free, np.clip(own, gain / 4, gain * 4), gain)
         return Light(1 / gain, -offset / gain + 0.0, fit.form, from_overlap)
 
 

@@ -33,6 +33,15 @@ def test_a_change_of_light_is_undone_in_its_simplest_form_without_overlap(refere
     assert light.form == form and error(light(changed), BOTTOM) < min(0.015, 0.7 * error(changed, BOTTOM))
 
 
+def test_water_vapour_is_undone_in_its_own_bands_alone():
+    wavelengths = hc.open_scene(SAMPLE)["wavelength"].values[4::3]
+    is_absorbed = (abs(wavelengths - 940) < 40) | (abs(wavelengths - 1140) < 50)
+    changed = np.where(is_absorbed, np.random.default_rng(0).uniform(0.6, 0.9, len(ALONG)), 1) * BOTTOM
+    light = Reference(TOP[::5], wavelengths).match(changed)
+    assert light.form == "water vapour" and (light.gain[wavelengths < 680] == 1).all()
+    assert error(light(changed), BOTTOM) < error(changed, BOTTOM) / 5
+
+
 def test_the_same_light_is_left_alone_whatever_grows_there(reference):
     woods, burnt = VALUES[120:135, 95:115].reshape(-1, len(ALONG)), BOTTOM.copy()
     burnt[: len(burnt) // 3] *= 0.3 + 0.5 * ALONG
