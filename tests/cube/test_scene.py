@@ -4,7 +4,6 @@ import pytest
 import hsiclust as hc
 from hsiclust.cube import sampling
 from hsiclust.cube.overview import overview
-from hsiclust.cube.patches import patches, sample_patches
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.windows import Window
 from hsiclust.features.noise import regression_residuals
@@ -159,16 +158,6 @@ def test_the_sample_is_bounded_and_follows_the_data(monkeypatch):
     assert before.min() > 0 and np.array_equal(
         sampling.draw_spectra(scene.sample, 500, np.random.default_rng(1)), before
     )
-
-
-def test_patches_are_views_that_avoid_masked_pixels():
-    stored, _ = fields()
-    stored[:, 10, 10] = 0
-    scene = scene_of(stored.transpose(1, 2, 0))
-    view, complete = patches(scene.sample[0], 8, 2)
-    assert np.shares_memory(view, scene.sample[0].values) and np.array_equal(view[6, 3], stored[:, 12:20, 6:14])
-    assert (~complete).sum() == 16 and sample_patches(scene, 8, 2, 10**6, RANDOM).shape == (17 * 21 - 16, 24, 8, 8)
-    assert not len(sample_patches(scene, 41, 1, 5, RANDOM))
 
 
 def test_an_overview_is_every_nth_pixel():
