@@ -33,7 +33,7 @@ class Anchors:
         both_kept = kept[links.pairs].all(0)
         ends, pairs = np.unique(links.pairs[:, both_kept], return_inverse=True)
         pairs = _owners(vectors[ends], centres)[pairs.reshape(2, -1)]
-        return cls(centres, sizes.astype(np.float32), Links(pairs, links.weights[both_kept]))
+        return cls(centres, sizes.astype(np.float32), Links(pairs, links.weights[both_kept], links.trust))
 
 
 def _distinct(rows: np.ndarray) -> np.ndarray:

@@ -12,7 +12,6 @@ from hsiclust.mapping.clustering.landmarks import Landmarks, standardised
 from hsiclust.mapping.clustering.settings import Settings
 
 ROUNDS = 2
-MU = 25.0  # the weight of self-expression beside reconstruction
 
 
 def embed(anchors: Anchors, count: int, settings: Settings, random: np.random.Generator) -> np.ndarray:
@@ -21,7 +20,7 @@ def embed(anchors: Anchors, count: int, settings: Settings, random: np.random.Ge
 
 def express(landmarks: Landmarks, settings: Settings) -> spectral.Expressed:
     model = dictionaries(landmarks.rows, landmarks.weights, settings)
-    term = local_expression(model.codes, spectral.CANDIDATES, mu=MU, weights=model.weights)
+    term = local_expression(model.codes, spectral.CANDIDATES, mu=spectral.MU, weights=model.weights)
     for _ in range(ROUNDS):
         model.update(term if settings.joint else None)
         term = term.refit(model.codes)

@@ -19,7 +19,7 @@ from hsiclust.mapping.clustering.links import find_links
 from hsiclust.mapping.clustering.sample import DescribedSample, SampleImage, project_sample
 
 PIXELS = 16_000  # that a covariance is measured on
-BRIGHTNESS_POWER = 0.55
+BRIGHTNESS_POWER = 0.5
 GUIDES = 5  # the leading components, in which edges are found
 TOLERANCE = 5.0  # the change, in typical changes, that cuts a neighbour's weight to 1/e
 CONTRAST = 0.15  # its limit, as a share of the change between any two pixels, unless noise explains more
@@ -84,7 +84,7 @@ class SampleComponents:
         projection = self.projection.then(np.hstack([guides, metric]), centre)
         features = FieldMeans(projection, guides.shape[1], radius, SPHERE_RADIUS)
         # Wide averaging has levelled the gradients already. It also blurs faint borders, which links would then cross.
-        return DescribedSample(features, vectors, rows, valid, find_links(vectors, valid, strength=1 - wideness))
+        return DescribedSample(features, vectors, rows, valid, find_links(vectors, valid, trust=1 - wideness))
 
     def _metric(self, rows: np.ndarray, power: float) -> tuple[np.ndarray, np.ndarray]:
         """The rows' centre, and a matrix that gives them unit variance.

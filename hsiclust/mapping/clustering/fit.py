@@ -25,7 +25,7 @@ from hsiclust.mapping.clustering.settings import Settings
 from hsiclust.mapping.estimators.prototypes import NearestPrototype
 from hsiclust.progress import task
 
-STARTS = 10  # of k-means on the anchors
+STARTS = 32  # of k-means on the anchors; many clusters get fewer
 PROTOTYPES = 256
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,8 @@ def partition(anchors: Anchors, count: int, settings: Settings, random: np.rando
     if len(anchors.sizes) <= count:
         return np.arange(len(anchors.sizes))
     embedding = CLUSTERING_METHODS[settings.method].load().embed(anchors, count, settings, random)
-    runs = run_all(lambda own: kmeans(embedding, count, own, anchors.sizes, starts=1, rounds=30), random.spawn(STARTS))
+    randoms = random.spawn(min(max(512 // count, 4), STARTS))
+    runs = run_all(lambda own: kmeans(embedding, count, own, anchors.sizes, starts=1, rounds=30), randoms)
     return min(runs, key=lambda run: float(run.inertia)).labels
 
 

@@ -27,6 +27,7 @@ class Landmarks:
     rows: np.ndarray  # (landmark, feature), standardised
     weights: np.ndarray  # (landmark,): its share of the pixels
     links: np.ndarray  # (landmark, landmark): the summed weights of their pixels' links, half on each side
+    trust: float  # in the links
 
     @classmethod
     def draw(cls, anchors: Anchors, count: int, random: np.random.Generator) -> Self:
@@ -36,7 +37,7 @@ class Landmarks:
         weights = sizes.astype(np.float64) / sizes.sum()
         first, second = owners[anchors.links.pairs]
         links = np.bincount(first * len(used) + second, anchors.links.weights, len(used) ** 2).reshape(len(used), -1)
-        return cls(owners, standardised(means, weights), weights, (links + links.T) / 2)
+        return cls(owners, standardised(means, weights), weights, (links + links.T) / 2, anchors.links.trust)
 
 
 def standardised(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -18,15 +18,16 @@ FAINTEST = 0.02
 
 class Links(NamedTuple):
     pairs: np.ndarray  # (2, link): places among the valid pixels
-    weights: np.ndarray  # (link,): at full strength, they sum to 1 if the whole scene is one surface
+    weights: np.ndarray  # (link,): they sum to 1 if the whole scene is one surface
+    trust: float  # from 0 to 1: how far the features keep the borders that a link must stop at
 
 
-NO_LINKS = Links(np.zeros((2, 0), int), np.zeros(0))
+NO_LINKS = Links(np.zeros((2, 0), int), np.zeros(0), 0.0)
 
 
-def find_links(vectors: np.ndarray, valid: np.ndarray, strength: float = 1.0) -> Links:
+def find_links(vectors: np.ndarray, valid: np.ndarray, trust: float = 1.0) -> Links:
     """The links among the (pixel, feature) vectors of a (y, x) mask."""
-    if not strength:
+    if not trust:
         return NO_LINKS
     image = np.zeros((*valid.shape, vectors.shape[1]), np.float32)
     image[valid] = vectors
@@ -43,4 +44,4 @@ def find_links(vectors: np.ndarray, valid: np.ndarray, strength: float = 1.0) ->
             pairs.append([starts[linked], starts[linked] + offset])
             weights.append(weight[linked])
     tried = len(weights) * len(starts)
-    return Links(np.searchsorted(places, np.hstack(pairs)), strength * np.hstack(weights) / tried)
+    return Links(np.searchsorted(places, np.hstack(pairs)), np.hstack(weights) / tried, trust)

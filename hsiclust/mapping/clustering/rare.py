@@ -15,7 +15,7 @@ from hsiclust.cube.sampling import draw, neighbour_pairs
 
 COMMON = 0.05  # the share of the sample from which a material needs no help
 ISOLATED = 5.0  # the least isolation of a rare material
-FAVOUR = 3.0  # how many times a rare material's variance counts, in the contest for a cluster
+FAVOUR = 2.0  # how many times a rare material's variance counts, in the contest for a cluster
 FEWEST_PIXELS = 4
 MOST_GROUPS = 32  # that are examined
 REFERENCES = 300  # the pixels that radii are measured against

@@ -1,11 +1,11 @@
 """Sparse subspace clustering with spatial links: the default method.
 
-Each landmark x is expressed by a few of its nearest others, which gives the graph. Its code z minimises
+Each landmark x, of weight w, is expressed by a few of its nearest others, with coefficients C. The codes z minimise
 
-    sum_i w_i |z_i - x_i|^2  +  gamma sum_(i<j) L_ij |z_i - z_j|^2
+    sum_i w_i |z_i - x_i|^2  +  t gamma sum_(i<j) L_ij |z_i - z_j|^2  +  (1 - t) mu sum_i w_i |z_i - (C Z)_i|^2
 
-where w holds the landmarks' weights and L their links. That shrinks a gradient within one surface, and leaves the gap
-between two surfaces as it is.
+The second term, over the links L, shrinks a gradient within one surface, and leaves the gap between two surfaces as it
+is. The third draws scatter onto each material's own shape. It takes over as the trust t in the links falls.
 """
 
 import numpy as np
@@ -26,9 +26,12 @@ def embed(anchors: Anchors, count: int, settings: Settings, random: np.random.Ge
 
 
 def express(landmarks: Landmarks) -> spectral.Expressed:
-    rows, weights = landmarks.rows, landmarks.weights
+    rows, weights, trust = landmarks.rows, landmarks.weights, landmarks.trust
     # One cover can shade into a quite different one, so links between unlike landmarks count for little.
     links = landmarks.links * np.exp(-squared_distances(rows, rows) / LINK_RANGE)
-    laplacian = np.diag(links.sum(1)) - links
-    codes = np.linalg.solve(np.diag(weights) + GAMMA * laplacian, weights[:, None] * rows)
-    return spectral.Expressed(landmarks, local_expression(rows, spectral.CANDIDATES).dense(), codes)
+    link_term = GAMMA * (np.diag(links.sum(1)) - links)
+    coefficients = local_expression(rows, spectral.CANDIDATES).dense()
+    residuals = np.eye(len(rows)) - coefficients
+    expression_term = spectral.MU * (residuals.T * weights) @ residuals
+    system = np.diag(weights) + trust * link_term + (1 - trust) * expression_term
+    return spectral.Expressed(landmarks, coefficients, np.linalg.solve(system, weights[:, None] * rows))

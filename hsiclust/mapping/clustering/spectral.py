@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hsiclust.core.axes import unit_rows
+from hsiclust.core.axes import principal_axes, unit_rows
 from hsiclust.core.cut import spectrum
 from hsiclust.core.kmeans import squared_distances
 from hsiclust.cube.parallel import run_all
@@ -15,7 +15,8 @@ from hsiclust.mapping.clustering.landmarks import Landmarks, landmark_count, sta
 
 DRAWS = 12
 CANDIDATES = 8  # that may express a landmark
-KERNEL_WEIGHT = 2.0  # beside the graph of the coefficients
+MU = 15.0  # the weight of self-expression, beside a code's fit to its landmark
+KERNEL_WEIGHT = 3.0  # beside the graph of the coefficients
 KERNEL_WIDTH = 0.6  # as a share of the variance that falls to one cluster
 CLEAR_GAP = 20.0  # the eigengap from which the graph decides alone
 DIFFUSION_TIME = 2.4  # in lifetimes of the first eigenvector that a plain cut leaves out
@@ -52,9 +53,11 @@ def express_draws(anchors: Anchors, count: int, express: Express, random: np.ran
 
 
 def joined_embedding(anchors: Anchors, count: int, express: Express, random: np.random.Generator) -> np.ndarray:
-    """The anchors in the embeddings of all draws, side by side. K-means there finds the cut that they agree on."""
+    """The anchors in the principal axes of all draws' embeddings, which hold what the draws agree on."""
     draws = express_draws(anchors, count, express, random)
-    return np.hstack(run_all(lambda drawn: embedding(drawn, count)[drawn.landmarks.owners], draws))
+    joined = np.hstack(run_all(lambda drawn: embedding(drawn, count)[drawn.landmarks.owners], draws))
+    _, axes = principal_axes(joined, 2 * count, anchors.sizes)
+    return joined @ axes.astype(np.float32)
 
 
 def embedding(expressed: Expressed, count: int) -> np.ndarray:
