@@ -15,6 +15,7 @@ MOST = 20
 TRIAL = 10  # the count that the trials' spatial scale and rare materials are chosen for
 COMPACT = 0.1  # the share of the variance within clusters, below which trials end if the last cluster halved it
 DISCOUNT = 0.75  # coarse partitions agree too easily, so agreement is multiplied by (1 - 1/k) to this power
+TIE = 0.05  # in a continuum, scores this close to the best count as equal
 
 
 def trials(anchors: Anchors, rare: int) -> list[dict[str, float]]:
@@ -38,6 +39,13 @@ def trials(anchors: Anchors, rare: int) -> list[dict[str, float]]:
                 break
             before = within
     return found
+
+
+def proposal(found: list[dict[str, float]]) -> int:
+    """The k with the best score. In a continuum, where the trials did not end early, the least k that ties with it."""
+    tie = TIE if found[-1]["k"] == MOST else 0
+    best = max(trial["score"] for trial in found)
+    return next(int(trial["k"]) for trial in found if trial["score"] >= best - tie)
 
 
 def _partitions(draws: list[spectral.Expressed], count: int) -> list[np.ndarray]:

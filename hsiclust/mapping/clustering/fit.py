@@ -15,7 +15,7 @@ from hsiclust.cube.sampling import draw
 from hsiclust.errors import HsiclustError
 from hsiclust.features.extractors import Features
 from hsiclust.mapping.clustering.anchors import Anchors
-from hsiclust.mapping.clustering.count import TRIAL, trials
+from hsiclust.mapping.clustering.count import TRIAL, proposal, trials
 from hsiclust.mapping.clustering.features import SampleComponents
 from hsiclust.mapping.clustering.landmarks import anchor_count
 from hsiclust.mapping.clustering.patches import patch_features
@@ -46,7 +46,7 @@ def fit(blocks: Sequence[Block], settings: Settings, name: str) -> tuple[Feature
     if (count := settings.k) == "auto":
         _, anchors, rare = prepare(TRIAL)
         evidence["k"] = trials(anchors, len(rare))
-        count = int(max(evidence["k"], key=lambda trial: trial["score"])["k"])
+        count = proposal(evidence["k"])
     random = np.random.default_rng(settings.seed)
     with task("Fitting", 2) as advance:
         features, anchors, rare = prepare(count)

@@ -161,7 +161,7 @@ def test_scenes_that_do_not_belong_together_are_refused():
 def test_auto_finds_the_count_of_distinct_materials(materials, noise):
     cube = cube_of(fields(60, 72, 40, materials, noise=noise, size=(10, 12))[0])
     result = hc.cluster(cube, "auto")
-    assert max(result.model.record["evidence"]["k"], key=lambda trial: trial["score"])["k"] == materials
+    assert result.model.record["settings"]["k"] == materials
     np.testing.assert_array_equal(result.labels, hc.cluster(cube, materials).labels)
 
 

@@ -3,6 +3,7 @@ import numpy as np
 from hsiclust.features.extractors import PatchComponents, Samples
 from hsiclust.features.projection import Projection
 from hsiclust.mapping.clustering.anchors import Anchors
+from hsiclust.mapping.clustering.count import proposal
 from hsiclust.mapping.clustering.links import NO_LINKS, find_links
 from hsiclust.mapping.clustering.sample import SampleImage
 from hsiclust.mapping.estimators.prototypes import NearestPrototype
@@ -36,6 +37,12 @@ def test_a_patch_takes_its_centre_for_missing_pixels():
     image, valid = np.float32([[1, 2, 99]])[..., None], np.array([[True, True, False]])
     features = PatchComponents(Projection(np.eye(1), np.zeros(1)), np.eye(9, dtype=np.float32), 1)
     assert features.extract(image, valid, np.array([1])).vectors[0].tolist() == [2, 2, 2, 1, 2, 2, 2, 2, 2]
+
+
+def test_a_near_tie_goes_to_fewer_clusters_only_in_a_continuum():
+    scores = [0.5, 0.6, 0.8, 0.82] + [0.7] * 15
+    found = [{"k": k, "score": score} for k, score in enumerate(scores, 2)]
+    assert (proposal(found), proposal(found[:4])) == (4, 5)
 
 
 def test_links_span_a_gradient_but_no_edge_and_no_hole():
