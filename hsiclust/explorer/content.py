@@ -14,6 +14,7 @@ from hsiclust.cube.overview import composite_bands, overview, step_for, stretch,
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.windows import Window
 from hsiclust.io.maps import default_colours
+from hsiclust.io.maps import read_attrs
 from hsiclust.plots.maps import coloured
 from hsiclust.selection.result import Selection
 
@@ -83,4 +84,6 @@ def overlay_of(layer: xr.DataArray, window: Window) -> str:
 
 def name_at(layer: xr.DataArray, row: int, column: int) -> str:
     value = int(layer.variable[row, column])
-    return layer.attrs.get("names", {}).get(value, f"Class {value}") if value else ""
+    record, names, _ = read_attrs(layer.attrs)
+    word = "Cluster" if record.get("kind") == "clustering" else "Class"
+    return names.get(value, f"{word} {value}") if value else ""

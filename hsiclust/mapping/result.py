@@ -54,7 +54,7 @@ class LabelMap:
     Examples
     --------
     >>> clusters = hc.cluster(SAMPLE, 3)
-    >>> clusters.labels.shape, sum(clusters.sizes.values()), clusters.masked
+    >>> clusters.labels.shape, sum(clusters.sizes.values()) + clusters.unknown, clusters.masked
     ((145, 145), 21025, {})
     >>> clusters.write("clusters.tif")
     """
