@@ -74,13 +74,14 @@ class MultiscaleMeans:
         return sum(radius for radius, _ in self.stages)
 
     def extract(self, image: np.ndarray, valid: np.ndarray, places: np.ndarray) -> Samples:
-        parts = [_rows(image, places)]
+        vectors = np.empty((len(places), 1 + len(self.stages), image.shape[2]), np.float32)
+        vectors[:, 0] = _rows(image, places)
         if self.stages:
             costs = changes(image, valid) / np.float32(self.typical_change)
-            for radius, tolerance in self.stages:
+            for stage, (radius, tolerance) in enumerate(self.stages, 1):
                 image = smooth(image, costs / tolerance, radius)
-                parts.append(_rows(image, places))
-        return Samples(np.hstack(parts))
+                vectors[:, stage] = _rows(image, places)
+        return Samples(vectors.reshape(len(places), vectors.shape[1] * vectors.shape[2]))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from hsiclust.cube.windows import Window
 from hsiclust.errors import HsiclustError
 
-_IN_MEMORY = 16 << 20  # bytes
+_IN_MEMORY = 4 << 20  # bytes
 
 
 def blank(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

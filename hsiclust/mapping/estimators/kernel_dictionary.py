@@ -10,7 +10,7 @@ from hsiclust.core.pursuit import Pursuit
 from hsiclust.cube.streaming import Layers
 from hsiclust.features.extractors import Samples
 
-_GAINS_AT_ONCE = 1 << 22  # bounds the memory when there are very many classes
+_GAINS_AT_ONCE = 1 << 18  # bounds the memory
 
 
 @dataclass(frozen=True)
