@@ -77,5 +77,6 @@ def map_figure(
         axes["s"].plot(places, line, color=np.divide(colours[label], 255), linewidth=1.2, marker=marker)
     axes["s"].set_title("Mean spectra", fontsize=10)
     total = max(sum(sizes.values()), 1)
-    draw_legend(figure, {v: f"{name[:34]} ({sizes[v] / total:.1%})" for v, name in names.items()}, colours)
+    shares = {value: "< 0.1%" if 0 < size < total / 1000 else f"{size / total:.1%}" for value, size in sizes.items()}
+    draw_legend(figure, {value: f"{name[:34]} ({shares[value]})" for value, name in names.items()}, colours)
     return figure
