@@ -13,8 +13,7 @@ from hsiclust.cube.bands import Bands
 from hsiclust.cube.overview import composite_bands, overview, step_for, stretch, thinned
 from hsiclust.cube.scene import Scene
 from hsiclust.cube.windows import Window
-from hsiclust.io.maps import default_colours
-from hsiclust.io.maps import read_attrs
+from hsiclust.io.maps import default_colours, read_attrs
 from hsiclust.plots.maps import coloured
 from hsiclust.selection.result import Selection
 

@@ -81,8 +81,8 @@ def truth(folder):
 def test_the_methods_on_offer_are_the_commands(qgis):
     offered = qgis.inside("choices")
     assert offered["select-bands"] == {"--method": list(SELECTION_METHODS)}
-    assert offered["cluster"] == {"--method": list(CLUSTERING_METHODS)}
-    assert offered["classify"] == {"--spatial": list(SPATIAL_FORMS)}
+    assert offered["cluster"] == {"--method": list(CLUSTERING_METHODS), "--unknown": ["mark", "nearest"]}
+    assert offered["classify"] == {"--spatial": list(SPATIAL_FORMS), "--unknown": ["mark", "nearest"]}
 
 
 def test_select_bands_writes_the_bands_that_it_reports(qgis, scene, folder):
