@@ -74,7 +74,6 @@ class Explorer(anywidget.AnyWidget):
         self._cube, self._scene = cube, first.scene
         self._labels = None if labels is None else open_labels(labels, like=cube)
         self._trials = None if self._labels is None else Trials(self._scene, self._labels, DRAWS)
-        overlay = overlay.labels if isinstance(overlay, LabelMap) else overlay
         self._map = None if overlay is None else place_layer(read_layer(overlay, cube, None))  # with Unknown
         self._worker = ThreadPoolExecutor(1)  # slow work goes here, so that clicks are still answered
         facts = {"methods": list(SELECTION_METHODS), "method": first.method, "labelled": labels is not None}

@@ -70,8 +70,7 @@ def adapt(model: "Model", cube: xr.DataArray, match_light: bool) -> Adaptation:
         scene, features, novelty, light = _through_common_bands(model, surveyed, match_light)
     else:
         scene = Scene(surveyed, model.bands)
-        spectra = draw_spectra(scene.sample, COMPARED_PIXELS, np.random.default_rng(0))
-        light = _light_of(spectra, model, scene) if match_light else None
+        light = _light_of(scene, model) if match_light else None
         features, novelty = in_light(model.features, light), model.novelty
     if light:
         log.info("%s: matched to the model's light: values were %s", scene.name, light)
@@ -173,7 +172,8 @@ def _report_loss(model: "Model", full: np.ndarray, reduced: np.ndarray, name: st
     )
 
 
-def _light_of(spectra: np.ndarray, model: "Model", scene: Scene) -> Light | None:
+def _light_of(scene: Scene, model: "Model") -> Light | None:
+    spectra = draw_spectra(scene.sample, COMPARED_PIXELS, np.random.default_rng(0))
     if model.reference is None:
         return _gain_without_reference(spectra, model, scene)
     if share_pixels(spectra, model.reference):
